@@ -1,0 +1,1 @@
+"""Storage: the schema, its migrations, and one module of queries per subject."""

@@ -1,0 +1,96 @@
+"""Clips, and which of them need the model's attention."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Select, exists, func, literal_column, select, update
+
+from db.database import Record
+from db.schema import clips, leases, pairs, videos
+
+WITH_VIDEO = select(
+    clips,
+    *videos.c["name", "source", "size", "modified_ns", "fingerprint", "copied", "duration"],
+    *videos.c["frame_seconds", "held_out"],
+).join_from(clips, videos)
+# The literal lets SQLite see that the partial index applies.
+IS_OPEN = (clips.c.open_pairs > literal_column("0")) & clips.c.flag.is_(None)
+IS_USABLE = clips.c.error.is_(None)
+_NEEDS_PROPOSALS = clips.c.version_id.is_(None) & IS_USABLE
+
+
+def free_queue() -> Select[*tuple[Any, ...]]:
+    """Select the clips that wait for a reviewer, in the order that they will be given out."""
+    leased = exists().where(leases.c.clip_id == clips.c.id, leases.c.expires_at > time.time())
+    return WITH_VIDEO.where(IS_OPEN, IS_USABLE, ~leased).order_by(clips.c.priority.desc())
+
+
+def get(connection: Connection, clip_id: int) -> Record | None:
+    return connection.execute(WITH_VIDEO.where(clips.c.id == clip_id)).first()
+
+
+def of_video(connection: Connection, name: str) -> Sequence[Record]:
+    return connection.execute(WITH_VIDEO.where(videos.c.name == name).order_by(clips.c.start)).all()
+
+
+def usable(connection: Connection) -> Sequence[Record]:
+    return connection.execute(WITH_VIDEO.where(IS_USABLE).order_by(clips.c.id)).all()
+
+
+def next_in_queue(connection: Connection, limit: int) -> Sequence[Record]:
+    return connection.execute(free_queue().limit(limit)).all()
+
+
+def is_in_queue(connection: Connection, clip_id: int) -> bool:
+    return connection.execute(free_queue().where(clips.c.id == clip_id)).first() is not None
+
+
+def next_unproposed(connection: Connection) -> Record | None:
+    query = WITH_VIDEO.where(_NEEDS_PROPOSALS).order_by(clips.c.id).limit(1)
+    return connection.execute(query).first()
+
+
+def next_unscored(connection: Connection) -> Record | None:
+    """Return a clip with imported pairs that await an agreement."""
+    unscored = select(pairs.c.clip_id).where(
+        pairs.c.version_id.is_(None), pairs.c.status == "pending"
+    )
+    query = WITH_VIDEO.where(clips.c.id.in_(unscored), IS_USABLE).limit(1)
+    return connection.execute(query).first()
+
+
+def counts(connection: Connection) -> dict[str, int]:
+    conditions = {
+        "total": IS_USABLE,
+        "unproposed": _NEEDS_PROPOSALS,
+        "open": IS_OPEN & IS_USABLE,
+        "flagged": clips.c.flag.is_not(None),
+    }
+    query = select(*(func.count().filter(value).label(name) for name, value in conditions.items()))
+    return connection.execute(query.select_from(clips)).one()._asdict()
+
+
+def change(connection: Connection, clip_id: int, **values: Any) -> None:
+    connection.execute(update(clips).where(clips.c.id == clip_id).values(**values))
+
+
+def set_error_of_video(connection: Connection, video_id: int, error: str | None) -> None:
+    query = update(clips).where(clips.c.video_id == video_id, clips.c.error.is_distinct_from(error))
+    connection.execute(query.values(error=error))
+
+
+def clear_flags(connection: Connection) -> None:
+    connection.execute(update(clips).where(clips.c.flag.is_not(None)).values(flag=None))
+
+
+def recount(connection: Connection, clip_ids: Sequence[int]) -> None:
+    """Bring the clips' places in the queue in line with their pending pairs."""
+    pending = (pairs.c.clip_id == clips.c.id) & (pairs.c.status == "pending")
+    mean_agreement = select(func.coalesce(func.avg(pairs.c.agreement), 0)).where(pending)
+    query = update(clips).values(
+        open_pairs=select(func.count()).where(pending).scalar_subquery(),
+        priority=mean_agreement.scalar_subquery(),
+    )
+    for first in range(0, len(clip_ids), 10_000):
+        connection.execute(query.where(clips.c.id.in_(clip_ids[first : first + 10_000])))

@@ -1,0 +1,208 @@
+"""The first schema."""
+
+import uuid
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "facts",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_facts")),
+    )
+    op.create_table(
+        "jobs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("arguments", sa.JSON(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.Column("done", sa.Double(), nullable=False),
+        sa.Column("total", sa.Double(), nullable=False),
+        sa.Column("seconds_left", sa.Double(), nullable=True),
+        sa.Column("unfinished_runs", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
+    )
+    op.create_index(op.f("ix_jobs_kind"), "jobs", ["kind"], unique=False)
+    op.create_table(
+        "reviewers",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_reviewers")),
+        sa.UniqueConstraint("name", name=op.f("uq_reviewers_name")),
+    )
+    op.create_table(
+        "losses",
+        sa.Column("job_id", sa.Integer(), nullable=False),
+        sa.Column("step", sa.Integer(), nullable=False),
+        sa.Column("loss", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_losses_job_id")),
+        sa.PrimaryKeyConstraint("job_id", "step", name=op.f("pk_losses")),
+    )
+    op.create_table(
+        "versions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("backbone", sa.Text(), nullable=False),
+        sa.Column("base_model", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Integer(), nullable=True),
+        sa.Column("report", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("prior_weights", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("weights", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("fitted_through", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_versions_job_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_versions")),
+        sa.UniqueConstraint("job_id", name=op.f("uq_versions_job_id")),
+    )
+    op.create_table(
+        "videos",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=True),
+        sa.Column("modified_ns", sa.BigInteger(), nullable=True),
+        sa.Column("fingerprint", sa.Text(), nullable=True),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("job_id", sa.Integer(), nullable=True),
+        sa.Column("unfinished_runs", sa.Integer(), nullable=False),
+        sa.Column("copied", sa.Boolean(), nullable=True),
+        sa.Column("damaged", sa.Boolean(), nullable=True),
+        sa.Column("duration", sa.Double(), nullable=True),
+        sa.Column("frame_seconds", sa.Double(), nullable=True),
+        sa.Column("width", sa.Integer(), nullable=True),
+        sa.Column("height", sa.Integer(), nullable=True),
+        sa.Column("held_out", sa.Boolean(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_videos_job_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_videos")),
+        sa.UniqueConstraint("fingerprint", name=op.f("uq_videos_fingerprint")),
+        sa.UniqueConstraint("name", name=op.f("uq_videos_name")),
+    )
+    op.create_index(op.f("ix_videos_source"), "videos", ["source"], unique=False)
+    op.create_table(
+        "clips",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("video_id", sa.Integer(), nullable=False),
+        sa.Column("start", sa.Double(), nullable=False),
+        sa.Column("end", sa.Double(), nullable=False),
+        sa.Column("version_id", sa.Integer(), nullable=True),
+        sa.Column("ranked_through", sa.Integer(), nullable=False),
+        sa.Column("open_pairs", sa.Integer(), nullable=False),
+        sa.Column("priority", sa.Double(), nullable=False),
+        sa.Column("flag", sa.Text(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["version_id"], ["versions.id"], name=op.f("fk_clips_version_id")),
+        sa.ForeignKeyConstraint(["video_id"], ["videos.id"], name=op.f("fk_clips_video_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_clips")),
+    )
+    op.create_index(
+        "ix_clips_queue",
+        "clips",
+        ["priority"],
+        unique=False,
+        sqlite_where=sa.text("open_pairs > 0"),
+        postgresql_where=sa.text("open_pairs > 0"),
+    )
+    op.create_index(op.f("ix_clips_version_id"), "clips", ["version_id"], unique=False)
+    op.create_index(op.f("ix_clips_video_id"), "clips", ["video_id"], unique=False)
+    op.create_table(
+        "promotions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.Column("how", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["version_id"], ["versions.id"], name=op.f("fk_promotions_version_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_promotions")),
+    )
+    op.create_table(
+        "leases",
+        sa.Column("clip_id", sa.Integer(), nullable=False),
+        sa.Column("seat", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["clip_id"], ["clips.id"], name=op.f("fk_leases_clip_id")),
+        sa.PrimaryKeyConstraint("clip_id", name=op.f("pk_leases")),
+    )
+    op.create_index(op.f("ix_leases_seat"), "leases", ["seat"], unique=False)
+    op.create_table(
+        "pairs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("video_name", sa.Text(), nullable=False),
+        sa.Column("clip_id", sa.Integer(), nullable=True),
+        sa.Column("question", sa.Text(), nullable=False),
+        sa.Column("answer", sa.Text(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("start", sa.Double(), nullable=True),
+        sa.Column("end", sa.Double(), nullable=True),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("version_id", sa.Integer(), nullable=True),
+        sa.Column("pretester_answer", sa.Text(), nullable=True),
+        sa.Column("signals", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("agreement", sa.Double(), nullable=True),
+        sa.Column("blind_chance", sa.Double(), nullable=True),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("verdict_id", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(["clip_id"], ["clips.id"], name=op.f("fk_pairs_clip_id")),
+        sa.ForeignKeyConstraint(["version_id"], ["versions.id"], name=op.f("fk_pairs_version_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_pairs")),
+        sa.UniqueConstraint("key", name=op.f("uq_pairs_key")),
+    )
+    op.create_index("ix_pairs_clip_status", "pairs", ["clip_id", "status"], unique=False)
+    op.create_index("ix_pairs_version_status", "pairs", ["version_id", "status"], unique=False)
+    op.create_index(
+        "ix_pairs_waiting",
+        "pairs",
+        ["video_name"],
+        unique=False,
+        sqlite_where=sa.text("clip_id IS NULL"),
+        postgresql_where=sa.text("clip_id IS NULL"),
+    )
+    op.create_table(
+        "skips",
+        sa.Column("clip_id", sa.Integer(), nullable=False),
+        sa.Column("reviewer_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["clip_id"], ["clips.id"], name=op.f("fk_skips_clip_id")),
+        sa.ForeignKeyConstraint(
+            ["reviewer_id"], ["reviewers.id"], name=op.f("fk_skips_reviewer_id")
+        ),
+        sa.PrimaryKeyConstraint("clip_id", "reviewer_id", name=op.f("pk_skips")),
+    )
+    op.create_table(
+        "verdicts",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("pair_id", sa.Integer(), nullable=False),
+        sa.Column("reviewer_id", sa.Integer(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("question", sa.Text(), nullable=True),
+        sa.Column("answer", sa.Text(), nullable=True),
+        sa.Column("type", sa.Text(), nullable=True),
+        sa.Column("start", sa.Double(), nullable=True),
+        sa.Column("end", sa.Double(), nullable=True),
+        sa.Column("undoes", sa.Text(), nullable=True),
+        sa.Column("seconds", sa.Double(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["pair_id"], ["pairs.id"], name=op.f("fk_verdicts_pair_id")),
+        sa.ForeignKeyConstraint(
+            ["reviewer_id"], ["reviewers.id"], name=op.f("fk_verdicts_reviewer_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_verdicts")),
+        sa.UniqueConstraint("key", name=op.f("uq_verdicts_key")),
+    )
+    op.create_index(op.f("ix_verdicts_pair_id"), "verdicts", ["pair_id"], unique=False)
+    op.execute("INSERT INTO reviewers (id, name) VALUES (1, 'owner')")
+    facts = sa.table("facts", sa.column("name"), sa.column("value", sa.JSON))
+    op.bulk_insert(facts, [{"name": "project_id", "value": uuid.uuid4().hex}])

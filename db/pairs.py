@@ -1,0 +1,108 @@
+"""Pairs: as proposed, and as curated."""
+
+import uuid
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, case, func, insert, select, update
+
+from db import clips as clip_queries
+from db.database import Record
+from db.schema import clips, pairs, verdicts, videos
+
+CONTENT = ("question", "answer", "type", "start", "end")
+
+_EDITED = verdicts.c.action == "edit"
+# Each pair as it now stands, with what was first proposed under `proposed_...`.
+CURRENT = select(
+    *(column for column in pairs.c if column.name not in (*CONTENT, "signals")),
+    *(case((_EDITED, verdicts.c[name]), else_=pairs.c[name]).label(name) for name in CONTENT),
+    *(pairs.c[name].label(f"proposed_{name}") for name in CONTENT),
+    verdicts.c.reason,
+).outerjoin_from(pairs, verdicts, verdicts.c.id == pairs.c.verdict_id)
+
+
+def add(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
+    if rows:
+        connection.execute(insert(pairs), rows)
+        clip_queries.recount(connection, list({row["clip_id"] for row in rows} - {None}))
+
+
+def change(connection: Connection, values_by_id: Mapping[int, Mapping[str, Any]]) -> None:
+    """Set scores, or the clip. A pair's text is never changed."""
+    if values_by_id:
+        rows = [{"pair_id": pair_id, **values} for pair_id, values in values_by_id.items()]
+        connection.execute(update(pairs).where(pairs.c.id == bindparam("pair_id")), rows)
+
+
+def replace_proposals(
+    connection: Connection, clip: Record, version: Record, proposals: Sequence[Mapping[str, Any]]
+) -> None:
+    """Store a version's proposals for a clip, in place of an older version's unjudged ones."""
+    older = (pairs.c.clip_id == clip.id) & (pairs.c.source == "model")
+    connection.execute(
+        update(pairs).where(older, pairs.c.status == "pending").values(status="superseded")
+    )
+    shared = {
+        "video_name": clip.name,
+        "clip_id": clip.id,
+        "origin": f"gpn:v{version.number}",
+        "source": "model",
+        "status": "pending",
+    }
+    add(connection, [{"key": uuid.uuid4().hex, **shared, **each} for each in proposals])
+    clip_queries.change(
+        connection, clip.id, version_id=version.id, ranked_through=version.fitted_through
+    )
+    clip_queries.recount(connection, [clip.id])
+
+
+def of_clip(connection: Connection, clip_id: int) -> Sequence[Record]:
+    """Return the clip's pairs, best agreement first."""
+    query = CURRENT.add_columns(pairs.c.signals).where(pairs.c.clip_id == clip_id)
+    return connection.execute(
+        query.order_by(pairs.c.agreement.desc().nulls_last(), pairs.c.id)
+    ).all()
+
+
+def with_status(connection: Connection, statuses: Collection[str]) -> Iterable[Record]:
+    """Stream the pairs that have a video."""
+    query = CURRENT.where(pairs.c.status.in_(statuses), pairs.c.clip_id.is_not(None))
+    return connection.execute(query.order_by(pairs.c.id)).yield_per(2000)
+
+
+def for_export(
+    connection: Connection, statuses: Collection[str] | None, *, with_waiting: bool
+) -> Iterable[Record]:
+    query = (
+        CURRENT.with_only_columns(
+            func.coalesce(videos.c.name, pairs.c.video_name).label("video"),
+            *CURRENT.selected_columns[CONTENT],
+            *pairs.c["agreement", "status", "origin"],
+            pairs.c.key.label("id"),
+        )
+        .join(clips, clips.c.id == pairs.c.clip_id, isouter=with_waiting)
+        .join(videos, videos.c.id == clips.c.video_id, isouter=with_waiting)
+    )
+    if statuses is not None:
+        query = query.where(pairs.c.status.in_(statuses))
+    return connection.execute(query.order_by(pairs.c.id)).yield_per(2000)
+
+
+def waiting_for(connection: Connection, video_name: str) -> Sequence[Record]:
+    query = select(pairs).where(pairs.c.clip_id.is_(None), pairs.c.video_name == video_name)
+    return connection.execute(query).all()
+
+
+def judged_signals(connection: Connection, version_id: int, limit: int) -> Sequence[Record]:
+    """Return the signals and status of the latest judged pairs that this version scored."""
+    query = select(pairs.c.signals, pairs.c.status).where(
+        pairs.c.version_id == version_id, pairs.c.verdict_id.is_not(None)
+    )
+    return connection.execute(query.order_by(pairs.c.verdict_id.desc()).limit(limit)).all()
+
+
+def counts(connection: Connection) -> dict[str, int]:
+    """Count by status. Pairs without their video count as `waiting` only."""
+    status = case((pairs.c.clip_id.is_(None), "waiting"), else_=pairs.c.status)
+    return dict(connection.execute(select(status, func.count()).group_by(status)).tuples().all())

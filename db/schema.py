@@ -1,0 +1,206 @@
+"""The tables. Times of day are Unix seconds; times in a video count from its first shown frame."""
+
+import time
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
+
+CURATED = ("accepted", "edited", "written", "imported")
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+
+def _id() -> Column[int]:
+    return Column("id", Integer, primary_key=True)
+
+
+def _created_at() -> Column[float]:
+    return Column("created_at", Double, nullable=False, default=time.time)
+
+
+facts = Table(
+    "facts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", JSON, nullable=False),
+)
+
+reviewers = Table("reviewers", metadata, _id(), Column("name", Text, nullable=False, unique=True))
+
+jobs = Table(
+    "jobs",
+    metadata,
+    _id(),
+    Column("kind", Text, nullable=False, index=True),  # add, propose, train
+    Column("arguments", JSON, nullable=False),
+    Column("state", Text, nullable=False, default="open"),  # open, done, failed, cancelled
+    Column("message", Text, nullable=False, default="Waiting to start"),
+    Column("done", Double, nullable=False, default=0),
+    Column("total", Double, nullable=False, default=0),
+    Column("seconds_left", Double),
+    Column("unfinished_runs", Integer, nullable=False, default=0),
+    _created_at(),
+)
+
+losses = Table(
+    "losses",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id"), primary_key=True),
+    Column("step", Integer, primary_key=True),
+    Column("loss", Double, nullable=False),
+)
+
+videos = Table(
+    "videos",
+    metadata,
+    _id(),
+    Column("name", Text, nullable=False, unique=True),
+    Column("source", Text, nullable=False, index=True),  # relative when inside the project
+    Column("size", BigInteger),
+    Column("modified_ns", BigInteger),
+    Column("fingerprint", Text, unique=True),  # SHA-256, once ready
+    Column("state", Text, nullable=False),  # adding, ready, failed
+    Column("error", Text),
+    Column("job_id", ForeignKey("jobs.id")),
+    Column("unfinished_runs", Integer, nullable=False, default=0),
+    Column("copied", Boolean),
+    Column("damaged", Boolean),
+    Column("duration", Double),
+    Column("frame_seconds", Double),
+    Column("width", Integer),
+    Column("height", Integer),
+    Column("held_out", Boolean),
+    _created_at(),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    _id(),
+    Column("number", Integer, nullable=False),  # 0: the base model, untrained
+    Column("backbone", Text, nullable=False),
+    Column("base_model", Text, nullable=False),
+    Column("job_id", ForeignKey("jobs.id"), unique=True),
+    Column("report", JSON(none_as_null=True)),
+    Column("prior_weights", JSON(none_as_null=True)),  # of agreement; null: the defaults
+    Column("weights", JSON(none_as_null=True)),
+    Column("fitted_through", Integer, nullable=False, default=0),  # the last verdict fitted to
+    _created_at(),
+)
+
+# Append-only. The newest row of a backbone and base model names the live version.
+promotions = Table(
+    "promotions",
+    metadata,
+    _id(),
+    Column("version_id", ForeignKey("versions.id"), nullable=False),
+    Column("how", Text, nullable=False),  # gate, hand, rollback
+    _created_at(),
+)
+
+clips = Table(
+    "clips",
+    metadata,
+    _id(),
+    Column("video_id", ForeignKey("videos.id"), nullable=False, index=True),
+    Column("start", Double, nullable=False),
+    Column("end", Double, nullable=False),
+    Column("version_id", ForeignKey("versions.id"), index=True),  # what last proposed for it
+    Column("ranked_through", Integer, nullable=False, default=0),
+    Column("open_pairs", Integer, nullable=False, default=0),
+    Column("priority", Double, nullable=False, default=0),
+    Column("flag", Text),
+    Column("error", Text),
+    Index(
+        "ix_clips_queue",
+        "priority",
+        sqlite_where=text("open_pairs > 0"),
+        postgresql_where=text("open_pairs > 0"),
+    ),
+)
+
+# Text, type, span and origin never change. `status` and `verdict_id` are derived from verdicts.
+pairs = Table(
+    "pairs",
+    metadata,
+    _id(),
+    Column("key", Text, nullable=False, unique=True),  # the record's public id
+    Column("video_name", Text, nullable=False),
+    Column("clip_id", ForeignKey("clips.id")),  # null: waiting for its video
+    Column("question", Text, nullable=False),
+    Column("answer", Text, nullable=False),
+    Column("type", Text, nullable=False),
+    Column("start", Double),  # null: the whole video
+    Column("end", Double),
+    Column("origin", Text, nullable=False),
+    Column("source", Text, nullable=False),  # model, written, imported, imported_pending
+    Column("version_id", ForeignKey("versions.id")),  # whose pretester scored it
+    Column("pretester_answer", Text),
+    Column("signals", JSON(none_as_null=True)),
+    Column("agreement", Double),
+    Column("blind_chance", Double),
+    Column("status", Text, nullable=False),
+    Column("verdict_id", Integer),  # the verdict that decides it
+    Index("ix_pairs_clip_status", "clip_id", "status"),
+    Index("ix_pairs_version_status", "version_id", "status"),
+    Index(
+        "ix_pairs_waiting",
+        "video_name",
+        sqlite_where=text("clip_id IS NULL"),
+        postgresql_where=text("clip_id IS NULL"),
+    ),
+)
+
+# Append-only: an undo is a new row.
+verdicts = Table(
+    "verdicts",
+    metadata,
+    _id(),
+    Column("key", Text, nullable=False, unique=True),  # chosen by the browser, so resending is safe
+    Column("pair_id", ForeignKey("pairs.id"), nullable=False, index=True),
+    Column("reviewer_id", ForeignKey("reviewers.id"), nullable=False),
+    Column("action", Text, nullable=False),  # accept, reject, edit, write, undo
+    Column("reason", Text),
+    Column("question", Text),
+    Column("answer", Text),
+    Column("type", Text),
+    Column("start", Double),
+    Column("end", Double),
+    Column("undoes", Text),
+    Column("seconds", Double),  # spent since the reviewer's previous action
+    _created_at(),
+)
+
+leases = Table(
+    "leases",
+    metadata,
+    Column("clip_id", ForeignKey("clips.id"), primary_key=True),
+    Column("seat", Text, nullable=False, index=True),  # one open review screen
+    Column("expires_at", Double, nullable=False),
+)
+
+skips = Table(
+    "skips",
+    metadata,
+    Column("clip_id", ForeignKey("clips.id"), primary_key=True),
+    Column("reviewer_id", ForeignKey("reviewers.id"), primary_key=True),
+)

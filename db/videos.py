@@ -1,0 +1,71 @@
+"""Source videos."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, case, delete, func, insert, select, update
+
+from db.database import Record
+from db.schema import CURATED, clips, pairs, videos
+
+HELD_OUT_EVERY = 4
+
+
+def find(connection: Connection, **values: Any) -> Record | None:
+    """Return the newest video with these column values."""
+    query = select(videos).filter_by(**values).order_by(videos.c.id.desc()).limit(1)
+    return connection.execute(query).first()
+
+
+def create(connection: Connection, **values: Any) -> int:
+    return connection.execute(insert(videos).values(**values).returning(videos.c.id)).scalar_one()
+
+
+def change(connection: Connection, video_id: int, **values: Any) -> None:
+    connection.execute(update(videos).where(videos.c.id == video_id).values(**values))
+
+
+def forget(connection: Connection, video_id: int) -> None:
+    """Remove a video that never became ready."""
+    connection.execute(delete(videos).where(videos.c.id == video_id))
+
+
+def make_ready(
+    connection: Connection, video_id: int, spans: Sequence[tuple[float, float]], **values: Any
+) -> None:
+    """Store the video's clips, and settle its side of the split for good."""
+    # Counting, unlike hashing, gives even a small project its share of held-out videos.
+    earlier = connection.execute(select(func.count(videos.c.fingerprint))).scalar_one()
+    held_out = earlier % HELD_OUT_EVERY == 1
+    change(connection, video_id, state="ready", error=None, held_out=held_out, **values)
+    rows = [{"video_id": video_id, "start": start, "end": end} for start, end in spans]
+    connection.execute(insert(clips), rows)
+
+
+def all_finished(connection: Connection) -> Sequence[Record]:
+    query = select(videos).where(videos.c.state != "adding").order_by(videos.c.id)
+    return connection.execute(query).all()
+
+
+def overview(connection: Connection, limit: int) -> Sequence[Record]:
+    """Return videos with their counts: those that need attention first, then the newest."""
+    own_clips = select(clips).where(clips.c.video_id == videos.c.id)
+    troubled = select(clips.c.video_id).where(
+        clips.c.flag.is_not(None) | clips.c.error.is_not(None)
+    )
+    first = case(((videos.c.state == "failed") | videos.c.id.in_(troubled), 0), else_=1)
+    shown = select(videos.c.id).order_by(first, videos.c.id.desc()).limit(limit)
+    summaries = {
+        "clips": func.count(),
+        "unproposed": func.count() - func.count(clips.c.version_id),
+        "open_pairs": func.sum(clips.c.open_pairs),
+        "flag": func.max(clips.c.flag),
+        "clip_error": func.max(clips.c.error),
+    }
+    curated = own_clips.join(pairs).where(pairs.c.status.in_(CURATED))
+    query = select(
+        videos,
+        *(own_clips.with_only_columns(value).label(name) for name, value in summaries.items()),
+        curated.with_only_columns(func.count()).label("curated"),
+    ).where(videos.c.id.in_(shown))
+    return connection.execute(query.order_by(first, videos.c.id.desc())).all()

@@ -1,0 +1,1 @@
+"""The Generator-Pretester Network: video decoding, backbones, ranking and training."""

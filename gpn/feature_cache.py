@@ -1,0 +1,31 @@
+"""Encoded frames on disk, so that each clip is encoded once per model."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.torch import load, save_file
+from torch import Tensor
+
+from gpn.files import atomic_path
+from gpn.records import Clip
+
+FRAMES_PER_CLIP = 5
+
+
+class FeatureCache:
+    def __init__(self, folder: Path, encode: Callable[[Clip], Tensor]) -> None:
+        self._folder = folder
+        self._encode = encode
+        self.get = lru_cache(maxsize=16)(self._read_or_encode)
+
+    def _read_or_encode(self, clip: Clip) -> Tensor:
+        path = self._folder / clip.key[:2] / f"{clip.key}.safetensors"
+        try:
+            return load(path.read_bytes())["features"]
+        except (FileNotFoundError, SafetensorError):
+            features = self._encode(clip).cpu().contiguous()
+        with atomic_path(path) as scratch:
+            save_file({"features": features}, scratch)
+        return features

@@ -1,0 +1,77 @@
+"""Finding a pretrained model on disk, after downloading it once if need be."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import snapshot_download
+from huggingface_hub.errors import LocalEntryNotFoundError
+from tqdm import tqdm
+
+from gpn.errors import ModelError
+
+Report = Callable[[str, float, float], None]  # what is happening, how much is done, of how much
+
+# No pickled weights, and none of the exports that model authors keep in subfolders.
+_FILES = {
+    "allow_patterns": ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"],
+    "ignore_patterns": ["*/*"],
+}
+
+
+def report_nothing(activity: str, done: float, total: float) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    folder: Path
+    identity: str  # changes with the weights; names cached features and adapters
+
+
+def fetch_model(name: str, report: Report = report_nothing) -> ModelFiles:
+    """Resolve a folder or a Hugging Face name. A model already on disk needs no network."""
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        try:
+            folder = _snapshot(name, report)
+        except Exception as error:
+            reason = (str(error).strip().splitlines() or [type(error).__name__])[0]
+            raise ModelError(
+                f"The model {name} is not a folder and could not be downloaded. "
+                f"Check its name and your connection. ({reason})"
+            ) from error
+    weights = sorted(folder.glob("*.safetensors"))
+    if not weights:
+        raise ModelError(f"The model {name} has no .safetensors weights.")
+    return ModelFiles(folder, f"{re.sub(r'[^A-Za-z0-9.]+', '-', Path(name).name)}-{_mark(weights)}")
+
+
+def _snapshot(name: str, report: Report) -> Path:
+    options: dict[str, Any] = _FILES
+    with suppress(LocalEntryNotFoundError):
+        return Path(snapshot_download(name, local_files_only=True, **options))
+
+    class Reporting(tqdm):
+        def display(self, msg: str | None = None, pos: int | None = None) -> None:
+            if self.unit == "B" and self.total:
+                report(f"Downloading {name} (MB)", self.n // 10**6, self.total // 10**6)
+
+    report(f"Downloading {name} (MB)", 0, 0)
+    return Path(snapshot_download(name, tqdm_class=Reporting, **options))
+
+
+def _mark(weights: list[Path]) -> str:
+    """Hash slices from all through the weights: reading gigabytes would delay every start."""
+    digest = hashlib.sha256()
+    for path in weights:
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            for offset in range(0, size, max(1, size // 64)):
+                file.seek(offset)
+                digest.update(file.read(4096))
+    return digest.hexdigest()[:10]

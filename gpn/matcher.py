@@ -1,0 +1,55 @@
+"""How well a text describes a clip, by an image-text model. This catches false premises."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+from transformers import AutoModel, AutoProcessor
+
+from gpn.device import Device
+from gpn.feature_cache import FRAMES_PER_CLIP, FeatureCache
+from gpn.hub import ModelFiles
+from gpn.records import Clip, Pair
+
+
+class Matcher:
+    def __init__(self, files: ModelFiles, *, device: Device, cache_folder: Path) -> None:
+        self._device = device
+        self._processor = AutoProcessor.from_pretrained(files.folder)
+        self._model = AutoModel.from_pretrained(files.folder, dtype=device.dtype)
+        self._model.to(device.torch_device)
+        self.frames = FeatureCache(cache_folder / files.identity, self._encode_frames)
+
+    def similarities(self, clip: Clip, pairs: Sequence[Pair]) -> list[tuple[float, float]]:
+        """Return, for each pair, the mean cosine of its frames with its text and its answer."""
+        texts = [text for pair in pairs for text in (f"{pair.question} {pair.answer}", pair.answer)]
+        cosines = (self.encode_texts(texts) @ self.frames.get(clip).T).view(len(pairs), 2, -1)
+        means = (
+            cosine[:, clip.frames_within(pair.span, FRAMES_PER_CLIP)].mean(-1).tolist()
+            for pair, cosine in zip(pairs, cosines, strict=True)
+        )
+        return [(whole, answer) for whole, answer in means]
+
+    @torch.no_grad()
+    def encode_texts(self, texts: Sequence[str]) -> Tensor:
+        """Return unit vectors [len(texts), D]."""
+        # SigLIP was trained on lower-case text padded to full length, and reads its last position.
+        tokens = self._processor.tokenizer(
+            [text.lower() for text in texts],
+            padding="max_length",
+            max_length=self._model.config.text_config.max_position_embeddings,
+            truncation=True,
+            return_tensors="pt",
+        ).input_ids.to(self._device.torch_device)
+        return normalize(self._model.get_text_features(tokens).pooler_output.float()).cpu()
+
+    @torch.no_grad()
+    def _encode_frames(self, clip: Clip) -> Tensor:
+        pixels = self._processor.image_processor(
+            clip.read_frames(clip.times(FRAMES_PER_CLIP)),
+            input_data_format="channels_last",
+            return_tensors="pt",
+        ).pixel_values.to(self._device.torch_device, self._device.dtype)
+        return normalize(self._model.get_image_features(pixels).pooler_output.float())

@@ -1,0 +1,61 @@
+"""Faster kernels for a frozen model in bfloat16 on a CPU. They compute the same functions."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AttentionInterface, PreTrainedModel
+
+_MATMUL_ATTENTION = "clipquiz_matmul"
+
+
+def speed_up(model: PreTrainedModel) -> None:
+    """For a model whose decoder is always given a full mask, and whose images are not padded."""
+    if model.device.type != "cpu" or model.dtype != torch.bfloat16 or not _has_onednn_bfloat16():
+        return
+    model.set_attn_implementation(_MATMUL_ATTENTION)
+    for part in model.modules():
+        if type(part) is nn.Linear:
+            part.__class__ = _PackedLinear
+
+
+def _has_onednn_bfloat16() -> bool:
+    return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
+
+class _PackedLinear(nn.Linear):
+    """Keeps its weight in the CPU kernel's own layout, which is otherwise made on every call."""
+
+    packed: Tensor | None = None
+
+    def forward(self, input: Tensor) -> Tensor:
+        if input.requires_grad:
+            return super().forward(input)
+        if self.packed is None:
+            self.packed = torch.ops.mkldnn._reorder_linear_weight(self.weight, 16)
+        return torch.ops.mkldnn._linear_pointwise(
+            input.to(self.weight.dtype), self.packed, self.bias, "none", [], ""
+        )
+
+
+def _matmul_attention(
+    module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attention_mask: Tensor | None,
+    scaling: float | None = None,
+    **_: Any,
+) -> tuple[Tensor, None]:
+    """Attention as plain products, which use bfloat16 hardware where the fused kernel does not."""
+    batch, heads, length, width = query.shape
+    # Query heads that share a key head are stacked, so that the cache is never copied.
+    stacked = (query * (scaling or width**-0.5)).reshape(batch, key.shape[1], -1, width)
+    scores = stacked @ key.transpose(2, 3)
+    if attention_mask is not None:
+        scores.view(batch, heads, length, -1).add_(attention_mask)
+    mixed = (scores.softmax(-1) @ value).view(batch, heads, length, -1)
+    return mixed.transpose(1, 2).contiguous(), None
+
+
+AttentionInterface.register(_MATMUL_ATTENTION, _matmul_attention)

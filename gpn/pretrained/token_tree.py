@@ -1,0 +1,102 @@
+"""Many continuations of shared prefixes, computed as one sequence.
+
+Each token attends to its ancestors only, so a branch gives the result that it would give alone.
+Writing, pretesting and training all rest on this: a clip's frames are computed once, and no pair
+can see another.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers import DynamicCache, PreTrainedModel
+
+ROOT = -1
+
+
+class TokenTree:
+    """A trie of tokens. A node is a token's index; states are computed when first asked for."""
+
+    def __init__(self, model: PreTrainedModel) -> None:
+        self._decoder = model.get_decoder()
+        self._embed = model.get_input_embeddings()
+        self._head = model.get_output_embeddings()
+        self._device = model.device
+        self._cache = DynamicCache()
+        self._tokens: list[int] = []
+        self._parents: list[int] = []
+        self._children: dict[tuple[int, int | str], int] = {}
+        self._given_embeddings: dict[int, Tensor] = {}
+        self._ancestry = np.zeros((0, 0), dtype=bool)
+        self._states: Tensor | None = None
+
+    def attach(self, node: int, name: str, embeddings: Tensor) -> int:
+        """Continue `node` with ready embeddings [T, D], once per name; return the last node."""
+        if (node, name) not in self._children:
+            self._given_embeddings[len(self._tokens)] = embeddings
+            last = node
+            for _ in range(len(embeddings)):
+                last = self._append(last, 0)
+            self._children[node, name] = last
+        return self._children[node, name]
+
+    def extend(self, node: int, tokens: Sequence[int]) -> int:
+        """Continue `node` with `tokens`; return the last node."""
+        for token in tokens:
+            if (node, token) not in self._children:
+                self._children[node, token] = self._append(node, token)
+            node = self._children[node, token]
+        return node
+
+    def predictors(self, node: int, tokens: Sequence[int]) -> list[int]:
+        """Return the node that predicts each of `tokens`, when they follow `node`."""
+        nodes = [node]
+        for token in tokens[:-1]:
+            nodes.append(self.extend(nodes[-1], [token]))
+        return nodes
+
+    def next_token_log_probs(self, nodes: Sequence[int]) -> Tensor:
+        """Return [len(nodes), vocabulary], in float32."""
+        logits: Tensor = self._head(self._compute()[list(nodes)])
+        return logits.float().log_softmax(-1)
+
+    def log_likelihoods(self, continuations: Sequence[tuple[int, Sequence[int]]]) -> list[float]:
+        """Return log P(tokens | node) for each (node, tokens)."""
+        if not continuations:
+            return []
+        nodes = [each for node, tokens in continuations for each in self.predictors(node, tokens)]
+        targets = [token for _, tokens in continuations for token in tokens]
+        picked = self.next_token_log_probs(nodes)[range(len(targets)), targets].cpu()
+        return [float(part.sum()) for part in picked.split([len(t) for _, t in continuations])]
+
+    def _append(self, parent: int, token: int) -> int:
+        self._tokens.append(token)
+        self._parents.append(parent)
+        return len(self._tokens) - 1
+
+    def _compute(self) -> Tensor:
+        done, total = len(self._ancestry), len(self._tokens)
+        if self._states is not None and done == total:
+            return self._states
+        self._ancestry = np.pad(self._ancestry, (0, total - done))
+        for node in range(done, total):
+            if self._parents[node] != ROOT:
+                self._ancestry[node] = self._ancestry[self._parents[node]]
+            self._ancestry[node, node] = True
+        visible = torch.from_numpy(self._ancestry[done:]).to(self._device)
+
+        embeddings = self._embed(torch.tensor(self._tokens[done:], device=self._device))
+        for first, given in self._given_embeddings.items():
+            embeddings[first - done : first - done + len(given)] = given.to(embeddings)
+        self._given_embeddings.clear()
+
+        states = self._decoder(
+            inputs_embeds=embeddings[None],
+            attention_mask=torch.where(visible, 0.0, -torch.inf).to(embeddings.dtype)[None, None],
+            position_ids=visible.sum(-1)[None] - 1,
+            cache=self._cache,
+            use_cache=True,
+        ).last_hidden_state[0]
+        self._states = states if self._states is None else torch.cat([self._states, states])
+        return self._states

@@ -1,0 +1,93 @@
+"""What goes into and comes out of the networks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Picture = NDArray[np.uint8]  # [height, width, 3], RGB
+
+Span = tuple[float, float]  # seconds from the video's first shown frame
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A time span of a video. `read_frames` gives the picture on screen at each time."""
+
+    video_key: str
+    start: float
+    end: float
+    read_frames: "Callable[[Sequence[float]], list[Picture]]" = field(compare=False, repr=False)
+
+    @property
+    def key(self) -> str:
+        return f"{self.video_key}-{round(self.start * 1000)}-{round(self.end * 1000)}"
+
+    def at(self, fraction: float) -> float:
+        return self.start + fraction * (self.end - self.start)
+
+    def times(self, count: int) -> tuple[float, ...]:
+        """Return the middles of `count` equal parts."""
+        return tuple(self.at((index + 0.5) / count) for index in range(count))
+
+    def frames_within(self, span: Span | None, count: int) -> list[int]:
+        """Return which of `count` even frames lie in the span, or else the nearest one."""
+        start, end = span or (self.start, self.end)
+        times = self.times(count)
+        inside = [index for index, time in enumerate(times) if start <= time <= end]
+        return inside or [min(range(count), key=lambda i: abs(times[i] - (start + end) / 2))]
+
+
+@dataclass(frozen=True)
+class Pair:
+    question: str
+    answer: str
+    type: str
+    span: Span | None = None  # None: the whole clip
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The pretester's work on one pair."""
+
+    answer: str  # given without sight of the proposal
+    proposal_log_prob: float  # of the proposed answer, had the pretester given it
+    question_log_prob: float  # per token: is this a natural thing to ask of the clip?
+    blind_chance: float  # of the proposed answer, with no video at all
+
+
+@dataclass(frozen=True)
+class Proposal:
+    pair: Pair
+    pretester_answer: str
+    signals: dict[str, float]
+    agreement: float
+    blind_chance: float
+
+
+Source = Literal["human", "accepted", "pseudo", "wrong"]
+
+
+@dataclass(frozen=True)
+class Label:
+    """A pair to learn from. People wrote `human` ones; a `wrong` one's answer is to be avoided."""
+
+    pair: Pair
+    source: Source
+
+    @property
+    def confirmed(self) -> bool:
+        return self.source in ("human", "accepted")
+
+
+@dataclass(frozen=True)
+class Example:
+    """A clip with what is known about it."""
+
+    clip: Clip
+    labels: tuple[Label, ...] = ()
+    # Proposals that were judged, and whether each was accepted unchanged.
+    judged: tuple[tuple[Pair, bool], ...] = ()
