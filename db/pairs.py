@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, case, func, insert, select, update
 
 from db import clips as clip_queries
 from db.database import Record
-from db.schema import clips, pairs, verdicts, videos
+from db.schema import pairs, verdicts
 
 CONTENT = ("question", "answer", "type", "start", "end")
 
@@ -65,25 +65,29 @@ def of_clip(connection: Connection, clip_id: int) -> Sequence[Record]:
     ).all()
 
 
-def with_status(connection: Connection, statuses: Collection[str]) -> Iterable[Record]:
-    """Stream the pairs that have a video."""
-    query = CURRENT.where(pairs.c.status.in_(statuses), pairs.c.clip_id.is_not(None))
-    return connection.execute(query.order_by(pairs.c.id)).yield_per(2000)
+def wordings(connection: Connection, keys: Sequence[str]) -> dict[str, set[tuple[str, str, str]]]:
+    """For those keys that exist: (video, question, answer), as first stored and as now."""
+    return {
+        row.key: {
+            (row.video_name, row.question, row.answer),
+            (row.video_name, row.proposed_question, row.proposed_answer),
+        }
+        for first in range(0, len(keys), 10_000)
+        for row in connection.execute(CURRENT.where(pairs.c.key.in_(keys[first : first + 10_000])))
+    }
 
 
 def for_export(
     connection: Connection, statuses: Collection[str] | None, *, with_waiting: bool
 ) -> Iterable[Record]:
-    query = (
-        CURRENT.with_only_columns(
-            func.coalesce(videos.c.name, pairs.c.video_name).label("video"),
-            *CURRENT.selected_columns[CONTENT],
-            *pairs.c["agreement", "status", "origin"],
-            pairs.c.key.label("id"),
-        )
-        .join(clips, clips.c.id == pairs.c.clip_id, isouter=with_waiting)
-        .join(videos, videos.c.id == clips.c.video_id, isouter=with_waiting)
+    query = CURRENT.with_only_columns(
+        pairs.c.video_name.label("video"),
+        *CURRENT.selected_columns[CONTENT],
+        *pairs.c["agreement", "status", "origin"],
+        pairs.c.key.label("id"),
     )
+    if not with_waiting:
+        query = query.where(pairs.c.clip_id.is_not(None))
     if statuses is not None:
         query = query.where(pairs.c.status.in_(statuses))
     return connection.execute(query.order_by(pairs.c.id)).yield_per(2000)

@@ -32,14 +32,15 @@ def forget(connection: Connection, video_id: int) -> None:
 
 def make_ready(
     connection: Connection, video_id: int, spans: Sequence[tuple[float, float]], **values: Any
-) -> None:
-    """Store the video's clips, and settle its side of the split for good."""
+) -> str:
+    """Store the video's clips, and settle its side of the split for good; return its name."""
     # Counting, unlike hashing, gives even a small project its share of held-out videos.
     earlier = connection.execute(select(func.count(videos.c.fingerprint))).scalar_one()
     held_out = earlier % HELD_OUT_EVERY == 1
     change(connection, video_id, state="ready", error=None, held_out=held_out, **values)
     rows = [{"video_id": video_id, "start": start, "end": end} for start, end in spans]
     connection.execute(insert(clips), rows)
+    return connection.execute(select(videos.c.name).where(videos.c.id == video_id)).scalar_one()
 
 
 def all_finished(connection: Connection) -> Sequence[Record]:

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,18 +12,13 @@ from huggingface_hub.errors import LocalEntryNotFoundError
 from tqdm import tqdm
 
 from gpn.errors import ModelError
-
-Report = Callable[[str, float, float], None]  # what is happening, how much is done, of how much
+from gpn.records import Report, report_nothing
 
 # No pickled weights, and none of the exports that model authors keep in subfolders.
 _FILES = {
     "allow_patterns": ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"],
     "ignore_patterns": ["*/*"],
 }
-
-
-def report_nothing(activity: str, done: float, total: float) -> None:
-    pass
 
 
 @dataclass(frozen=True)
@@ -58,10 +52,11 @@ def _snapshot(name: str, report: Report) -> Path:
 
     class Reporting(tqdm):
         def display(self, msg: str | None = None, pos: int | None = None) -> None:
-            if self.unit == "B" and self.total:
+            # Of the hub's bars, this one counts the bytes on disk.
+            if self.total and self.desc.startswith("Reconstruct"):
                 report(f"Downloading {name} (MB)", self.n // 10**6, self.total // 10**6)
 
-    report(f"Downloading {name} (MB)", 0, 0)
+    report(f"Downloading {name}", 0, 0)
     return Path(snapshot_download(name, tqdm_class=Reporting, **options))
 
 

@@ -11,10 +11,11 @@ from safetensors import SafetensorError
 from gpn.backbone import Backbone
 from gpn.device import choose_device
 from gpn.errors import ModelError
-from gpn.hub import ModelFiles, Report, fetch_model, report_nothing
+from gpn.hub import ModelFiles, fetch_model
 from gpn.matcher import Matcher
 from gpn.options import ModelOptions
 from gpn.pretrained.backbone import PretrainedBackbone
+from gpn.records import Report, report_nothing
 
 
 class Models:

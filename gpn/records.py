@@ -11,6 +11,11 @@ if TYPE_CHECKING:
     Picture = NDArray[np.uint8]  # [height, width, 3], RGB
 
 Span = tuple[float, float]  # seconds from the video's first shown frame
+Report = Callable[[str, float, float], None]  # what is happening, how much is done, of how much
+
+
+def report_nothing(activity: str, done: float, total: float) -> None:
+    pass
 
 
 @dataclass(frozen=True)

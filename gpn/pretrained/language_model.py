@@ -62,7 +62,7 @@ class LanguageModel:
         return TokenTree(self.model)
 
     def show(self, tree: TokenTree, clip: Clip, frames: Sequence[int]) -> int:
-        """Open the user's turn with these frames of the clip; return the node for text to follow."""
+        """Open the user's turn with these frames of the clip; return the node reached."""
         node = tree.extend(ROOT, self._opening)
         for index in frames:
             node = tree.attach(node, f"{clip.key}:{index}", self.frames.get(clip)[index])

@@ -1,4 +1,4 @@
-"""The first words of questions. A small model ignores a request for a question, but finishes one."""
+"""The first words of questions. A small model will not ask a question, but will finish one."""
 
 import re
 from dataclasses import dataclass, replace

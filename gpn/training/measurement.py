@@ -14,12 +14,14 @@ _CLIPS_FOR_VARIETY = 6
 
 
 def measure(
-    proposer: Proposer, held_out: Sequence[Example], after_each: Callable[[int], None]
+    current: Callable[[], Proposer], held_out: Sequence[Example], after_each: Callable[[int], None]
 ) -> Measurement:
+    """`current` is called for each clip, as `after_each` may have loaded another version."""
     likelihoods: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     judged = []
     questions: set[tuple[str, ...]] = set()
     for index, example in enumerate(held_out):
+        proposer = current()
         labels = [label for label in example.labels if label.confirmed]
         values = proposer.network.log_likelihoods(example.clip, [label.pair for label in labels])
         for label, value in zip(labels, values, strict=True):

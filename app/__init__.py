@@ -1,0 +1,1 @@
+"""The command line, the web server, background jobs, and import and export."""

@@ -1,0 +1,45 @@
+"""A whole project in one file, and back."""
+
+import tempfile
+import zipfile
+from pathlib import Path
+
+from app.errors import AppError
+from app.project import DATABASE, SETTINGS, Project
+from gpn.files import atomic_path
+
+# Left out: cached features, which are made again, and the owner's key.
+_FOLDERS = ("models", "media", "uploads", "samples")
+
+
+def back_up(project: Project, target: Path) -> None:
+    if target.resolve().is_relative_to(project.folder):
+        raise AppError("Put the backup outside the project's folder.")
+    with (
+        atomic_path(target) as scratch,
+        zipfile.ZipFile(scratch, "w", strict_timestamps=False) as archive,
+        tempfile.TemporaryDirectory(dir=project.folder) as folder,
+    ):
+        # The database goes first: every file that it names was written before its row.
+        project.db.copy_to(Path(folder, DATABASE))
+        archive.write(Path(folder, DATABASE), DATABASE, zipfile.ZIP_DEFLATED)
+        archive.write(project.folder / SETTINGS, SETTINGS)
+        for name in _FOLDERS:
+            for path in sorted((project.folder / name).rglob("*")):
+                if path.is_file() and path.suffix != ".part":
+                    archive.write(path, path.relative_to(project.folder))
+
+
+def restore(source: Path, folder: Path) -> None:
+    """Unpack a backup as a new project. Nothing is ever overwritten."""
+    folder = folder.expanduser().resolve()
+    if folder.exists() and any(folder.iterdir()):
+        raise AppError(f"{folder} is not empty. Restore to a new folder, named with --project.")
+    try:
+        with zipfile.ZipFile(source) as archive, atomic_path(folder) as scratch:
+            archive.getinfo(DATABASE)
+            archive.extractall(scratch)
+            if folder.exists():
+                folder.rmdir()
+    except (zipfile.BadZipFile, KeyError) as error:
+        raise AppError(f"{source} is not a whole ClipQuiz backup.") from error

@@ -1,0 +1,242 @@
+"""The `clipquiz` command. Each command imports what it needs, so that all of them start quickly."""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from functools import partial, wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from app.wording import count
+from gpn.options import BACKBONES
+
+if TYPE_CHECKING:
+    from app.jobs import Job
+    from app.model_service import ModelService
+    from app.project import Project
+
+_EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+_VIDEOS = click.Path(exists=True, readable=False, path_type=Path)
+_PROJECT = partial(
+    click.option,
+    "--project",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+)
+_BACKBONE = click.option("--backbone", type=click.Choice(BACKBONES), help="Which network to use.")
+
+
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="clipquiz")
+@_PROJECT(hidden=True)
+@click.pass_context
+def cli(context: click.Context, folder: Path | None) -> None:
+    """Turn videos into a reviewed question-answer dataset. With no command, serve."""
+    context.obj = folder or Path("clipquiz-project")
+    if context.invoked_subcommand is None:
+        context.invoke(serve)
+
+
+def _command(name: str, *, opens_project: bool = True) -> Callable[..., click.Command]:
+    """Make a command that is given the project, and that fails with one clear message."""
+
+    def decorate(function: Callable[..., None]) -> click.Command:
+        @cli.command(name)
+        @_PROJECT(help="The project's folder, made if need be. [default: clipquiz-project]")
+        @wraps(function)
+        def command(folder: Path | None, **options: Any) -> None:
+            from app.errors import USER_ERRORS, explain
+            from app.project import Project
+
+            folder = folder or click.get_current_context().obj
+            try:
+                function(Project(folder) if opens_project else folder, **options)
+            except BrokenPipeError:
+                raise
+            except USER_ERRORS as error:
+                raise click.ClickException(explain(error)) from error
+
+        return command
+
+    return decorate
+
+
+def _run(project: "Project", job_id: int, work: Callable[["Job"], str]) -> None:
+    from app.console import Console
+    from app.jobs import Job
+
+    message = Job(project, job_id, Console()).run(work)
+    if message is None:
+        raise click.ClickException("Another ClipQuiz process is already doing this.")
+    click.echo(message)
+
+
+def _with_models(work: Callable[["ModelService", "Job"], str]) -> Callable[["Job"], str]:
+    def run(job: "Job") -> str:
+        from app.model_service import ModelService
+
+        return work(ModelService(job.project, job.report), job)
+
+    return run
+
+
+@_command("serve")
+@click.argument("paths", nargs=-1, type=_VIDEOS)
+@click.option("--port", type=click.IntRange(0, 65535), help="[default: the last one, or 7860]")
+@click.option("--no-browser", is_flag=True, help="Print the link without opening it.")
+def serve(project: "Project", paths: tuple[Path, ...], port: int | None, no_browser: bool) -> None:
+    """Add these videos, propose pairs in the background, and open the app."""
+    from app import serving
+
+    serving.serve(project, paths, port=port, open_browser=not no_browser)
+
+
+@_command("add")
+@click.argument("paths", nargs=-1, required=True, type=_VIDEOS)
+def add(project: "Project", paths: tuple[Path, ...]) -> None:
+    """Add video files and folders. Fails only if none of them can be used."""
+    from app.library import add_videos, request_add
+    from db import videos
+
+    job_id = request_add(project, paths)
+    try:
+        _run(project, job_id, add_videos)
+    finally:
+        with project.db.read() as connection:
+            for video in videos.all_finished(connection):
+                if video.job_id == job_id and video.error:
+                    click.echo(f"{video.name}: {video.error}", err=True)
+
+
+@_command("propose")
+@_BACKBONE
+def propose(project: "Project", backbone: str | None) -> None:
+    """Propose ranked pairs for the clips that need them."""
+    from app.jobs import open_job
+    from app.proposing import propose_all
+
+    _run(project, open_job(project, "propose"), _with_models(propose_all))
+
+
+@_command("import")
+@click.argument("files", nargs=-1, required=True, type=_EXISTING_FILE)
+@click.option("--pending", is_flag=True, help="Queue the pairs for review.")
+def import_(project: "Project", files: tuple[Path, ...], pending: bool) -> None:
+    """Load pairs from JSON or JSON Lines, as confirmed."""
+    from app.importing import import_pairs
+
+    click.echo(import_pairs(project, files, pending=pending))
+
+
+@_command("score")
+@click.argument("file", type=_EXISTING_FILE)
+def score(project: "Project", file: Path) -> None:
+    """Print each record again with its agreement. Stores no pair."""
+    from app.console import Console
+    from app.formats.native import as_line
+    from app.model_service import ModelService
+    from app.scoring import score_file
+
+    console = Console()
+    records = score_file(ModelService(project, console.report), file)
+    console.close()
+    for record in records:
+        click.echo(as_line(record).encode(errors="backslashreplace"))
+
+
+@_command("train")
+@_BACKBONE
+def train(project: "Project", backbone: str | None) -> None:
+    """Fine-tune on the verdicts, and make the result live if it is better."""
+    from app.training_plan import request_fine_tune
+
+    job_id = request_fine_tune(project)
+    from app.fine_tuning import fine_tune
+
+    _run(project, job_id, _with_models(fine_tune))
+
+
+@_command("promote")
+@click.argument("version", type=int)
+def promote(project: "Project", version: int) -> None:
+    """Make a version live by hand. Version 0 is the untrained model."""
+    from db import versions
+
+    with project.db.write() as connection:
+        versions.promote(connection, project.line, version, how="hand")
+    click.echo(f"Version {version} is live.")
+
+
+@_command("rollback")
+def rollback(project: "Project") -> None:
+    """Go back to the version that was live before."""
+    from db import versions
+
+    with project.db.write() as connection:
+        version = versions.roll_back(connection, project.line)
+    click.echo(f"Version {version.number} is live.")
+
+
+@_command("export")
+@click.argument("out", type=_NEW_FILE)
+@click.option(
+    "--format", "file_format", type=click.Choice(["json", "jsonl"]), help="[default: OUT's ending]"
+)
+@click.option(
+    "--status",
+    "selection",
+    type=click.Choice(["curated", "pending", "all"]),
+    default="curated",
+    help="Which pairs. [default: curated, those that a person confirmed]",
+)
+def export(project: "Project", out: Path, file_format: str | None, selection: str) -> None:
+    """Write the dataset to a file."""
+    from app.exporting import export_to
+
+    written = export_to(project, out, file_format, selection)
+    click.echo(f"Wrote {count(written, 'pair')} to {click.format_filename(out)}.")
+
+
+@_command("status")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every video.")
+def status(project: "Project", as_json: bool) -> None:
+    """Count the project's videos, clips and pairs."""
+    from app.status import describe, status
+
+    facts = status(project)
+    click.echo(json.dumps(facts, indent=2) if as_json else describe(facts))
+
+
+@_command("backup")
+@click.argument("out", type=_NEW_FILE)
+def backup(project: "Project", out: Path) -> None:
+    """Copy the project to one file. Safe while the app runs."""
+    from app.backup import back_up
+
+    back_up(project, out)
+    click.echo(f"Backed up to {click.format_filename(out)}.")
+
+
+@_command("restore", opens_project=False)
+@click.argument("file", type=_EXISTING_FILE)
+def restore(folder: Path, file: Path) -> None:
+    """Unpack a backup into a new project folder."""
+    from app import backup
+
+    backup.restore(file, folder)
+    click.echo(f"Restored to {click.format_filename(folder)}.")
+
+
+def main() -> None:
+    # Set before the libraries are imported; the workers inherit them.
+    os.environ.update(
+        GRADIO_ANALYTICS_ENABLED="False", HF_HUB_DISABLE_TELEMETRY="1", DO_NOT_TRACK="1"
+    )
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    cli()

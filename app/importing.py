@@ -1,0 +1,80 @@
+"""Loading pairs that were made elsewhere."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection
+
+from app.errors import AppError
+from app.project import Project
+from app.records import PairRecord, home_clip, read_records, span_of
+from app.wording import count
+from db import clips, pairs
+
+
+def import_pairs(project: Project, paths: Sequence[Path], *, pending: bool) -> str:
+    """Import every file or none; return what happened."""
+    records = [each for path in paths for each in _keyed_records(path)]
+    rows: dict[str, dict[str, Any]] = {}
+    known = unwanted = 0
+    with project.db.write() as connection:
+        clips_of = cache(partial(clips.of_video, connection))
+        stored = pairs.wordings(connection, [key for _, key, _ in records])
+        for place, key, record in records:
+            wording = (record.video, record.question, record.answer)
+            if key in stored:
+                if wording not in stored[key]:
+                    raise AppError(f"{place}: the id {key} already belongs to a different pair.")
+                known += 1
+            elif record.status in ("rejected", "superseded"):
+                unwanted += 1
+            else:
+                stored[key] = {wording}
+                own_clips = clips_of(record.video)
+                clip_id = home_clip(own_clips, span_of(record)).id if own_clips else None
+                rows[key] = {"key": key, "clip_id": clip_id, **_row(record, pending)}
+        pairs.add(connection, list(rows.values()))
+
+    waiting = [row["video_name"] for row in rows.values() if row["clip_id"] is None]
+    notes = [f"Imported {count(len(rows), 'pair')}."]
+    if known:
+        notes.append(f"{known:,} already in the project.")
+    if unwanted:
+        notes.append(f"Left out {unwanted:,} marked rejected or superseded.")
+    if waiting:
+        notes.append(f"{len(waiting):,} waiting for a video, such as {waiting[0]}.")
+    return " ".join(notes)
+
+
+def link_waiting_pairs(connection: Connection, video_name: str) -> None:
+    if waiting := pairs.waiting_for(connection, video_name):
+        own_clips = clips.of_video(connection, video_name)
+        homes = {pair.id: {"clip_id": home_clip(own_clips, span_of(pair)).id} for pair in waiting}
+        pairs.change(connection, homes)
+        clips.recount(connection, [clip.id for clip in own_clips])
+
+
+def _keyed_records(path: Path) -> Iterator[tuple[str, str, PairRecord]]:
+    """A record with no id gets one from its content, so that importing it again adds nothing."""
+    repeats: Counter[str] = Counter()
+    for place, record, _ in read_records(path):
+        content = repr((record.video, record.question, record.answer, record.start, record.end))
+        repeats[content] += 1
+        digest = hashlib.sha256(f"{content}{repeats[content]}".encode()).hexdigest()[:32]
+        yield place, record.id or digest, record
+
+
+def _row(record: PairRecord, pending: bool) -> dict[str, Any]:
+    # A pair that its own file calls unconfirmed never becomes confirmed by being imported.
+    pending = pending or record.status in ("pending", "disputed")
+    return {
+        **{name: getattr(record, name) for name in pairs.CONTENT},
+        "video_name": record.video,
+        "origin": record.origin or "import",
+        "source": "imported_pending" if pending else "imported",
+        "status": "pending" if pending else "imported",
+    }

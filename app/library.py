@@ -1,0 +1,164 @@
+"""Adding videos to a project."""
+
+import hashlib
+import itertools
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from filelock import FileLock
+from sqlalchemy import Connection
+
+from app.discovery import find_videos
+from app.errors import AppError
+from app.importing import link_waiting_pairs
+from app.jobs import Job, open_job
+from app.project import Project
+from app.wording import count
+from db import clips, videos
+from gpn.errors import VideoError
+from gpn.files import atomic_path
+
+if TYPE_CHECKING:
+    from gpn.video.prepare import PreparedVideo
+
+Outcome = Literal["added", "known", "failed"]
+_MAX_UNFINISHED_RUNS = 2
+
+
+def request_add(project: Project, paths: Sequence[Path]) -> int:
+    """Queue these files and folders; return the job."""
+    # Links are not resolved: a file keeps the name by which the owner knows it.
+    full = [path.expanduser().parent.resolve() / path.expanduser().name for path in paths]
+    for path in full:
+        if not path.exists():
+            raise AppError(f"There is no file or folder {path}.")
+    return open_job(project, "add", {"paths": [project.stored_path(path) for path in full]})
+
+
+def add_videos(job: Job) -> str:
+    found = find_videos([job.project.folder / path for path in job.arguments["paths"]])
+    if found.unreadable_folders and not found.names:
+        raise found.unreadable_folders[0]
+    if not found.names:
+        raise AppError(f"No video files were found in {', '.join(job.arguments['paths'])}.")
+    outcomes: Counter[Outcome] = Counter()
+
+    def report(fraction: float) -> None:
+        job.report("Adding videos", outcomes.total() + fraction, len(found.names))
+
+    for path, name in found.names.items():
+        report(0)
+        # One adder at a time, so that two cannot both take a file for new.
+        with FileLock(job.project.scratch / "adding.lock"):
+            outcomes[_add(job, path, name, report)] += 1
+    report(0)
+    notes = {
+        f"{outcomes['known']:,} already in the project.": outcomes["known"],
+        f"{outcomes['failed']:,} could not be used.": outcomes["failed"],
+        f"Passed over {count(found.other_files, 'other file')}.": found.other_files,
+    } | {f"Could not read {error.filename}.": 1 for error in found.unreadable_folders}
+    message = " ".join([f"Added {count(outcomes['added'], 'video')}.", *filter(notes.get, notes)])
+    if outcomes["failed"] == outcomes.total():
+        raise AppError(message)
+    return message
+
+
+def _add(job: Job, path: Path, name: str, report: Callable[[float], None]) -> Outcome:
+    from gpn.video.prepare import prepare  # decoders stay out of the web process
+
+    project = job.project
+    source = _printable(project.stored_path(path))
+    with project.db.write() as connection:
+        earlier = videos.find(connection, source=source)
+        if earlier and earlier.state == "ready" and project.source_is_intact(earlier):
+            clips.set_error_of_video(connection, earlier.id, None)
+            return "known"
+        if earlier and earlier.state == "failed" and earlier.job_id == job.id:
+            return "failed"
+        runs = earlier.unfinished_runs if earlier and earlier.state == "adding" else 0
+        if earlier and earlier.state != "ready":
+            videos.forget(connection, earlier.id)
+        # Written first: if the decoder takes the process down, the next run knows which file.
+        video_id = videos.create(
+            connection,
+            name=_free_name(connection, _printable(name), _printable(path.parent.name)),
+            source=source,
+            state="adding",
+            job_id=job.id,
+            unfinished_runs=runs + 1,
+        )
+    job.made_progress()
+    try:
+        if runs >= _MAX_UNFINISHED_RUNS:
+            raise VideoError("The decoder crashes on this file.")
+        if source != project.stored_path(path):
+            raise VideoError("The file's name is not valid Unicode. Rename it.")
+        identity = _identify(path)
+        if _is_known(project, video_id, path, identity):
+            return "known"
+        copy = project.playable_copy(str(identity["fingerprint"]))
+        cut_long = project.settings.cut_long_videos
+        _store(
+            project, video_id, identity, prepare(path, copy, cut_long=cut_long, on_progress=report)
+        )
+    except VideoError as error:
+        with project.db.write() as connection:
+            videos.change(connection, video_id, state="failed", error=str(error))
+        return "failed"
+    except BaseException:
+        with project.db.write() as connection:
+            videos.forget(connection, video_id)
+        raise
+    return "added"
+
+
+def _identify(path: Path) -> dict[str, int | str]:
+    if not path.is_file():
+        raise VideoError("This is not a regular file, or is a link to nothing.")
+    try:
+        status = path.stat()
+        with path.open("rb") as file:
+            fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise VideoError(f"The file cannot be read: {error.strerror}.") from error
+    return {"fingerprint": fingerprint, "size": status.st_size, "modified_ns": status.st_mtime_ns}
+
+
+def _is_known(project: Project, video_id: int, path: Path, identity: dict[str, int | str]) -> bool:
+    """If the project has this content, drop the new row; if it had lost the file, take this one."""
+    with project.db.write() as connection:
+        twin = videos.find(connection, fingerprint=identity["fingerprint"])
+        if twin is None:
+            return False
+        videos.forget(connection, video_id)
+        if not project.source_is_intact(twin):
+            videos.change(connection, twin.id, source=project.stored_path(path), **identity)
+            clips.set_error_of_video(connection, twin.id, None)
+        elif path.is_relative_to(project.uploads) and path != project.folder / twin.source:
+            path.unlink()
+    return True
+
+
+def _store(
+    project: Project, video_id: int, identity: dict[str, int | str], video: "PreparedVideo"
+) -> None:
+    for (start, _), jpeg in video.clips.items():
+        with atomic_path(project.filmstrip(str(identity["fingerprint"]), start)) as scratch:
+            scratch.write_bytes(jpeg)
+    facts = {name: value for name, value in vars(video).items() if name != "clips"}
+    with project.db.write() as connection:
+        name = videos.make_ready(connection, video_id, list(video.clips), **identity, **facts)
+        link_waiting_pairs(connection, name)
+
+
+def _free_name(connection: Connection, name: str, folder: str) -> str:
+    path = Path(name)
+    numbered = (path.with_stem(f"{path.stem} ({n})").as_posix() for n in itertools.count(2))
+    choices = itertools.chain([name], [f"{folder}/{name}"] if "/" not in name else [], numbered)
+    return next(choice for choice in choices if not videos.find(connection, name=choice))
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()

@@ -1,0 +1,77 @@
+"""A project: one folder that holds everything but the source videos, and can be moved."""
+
+import secrets
+from functools import cached_property
+from pathlib import Path
+
+from app.settings import read_settings, template
+from db import facts, versions
+from db.database import Database, Record
+from gpn.errors import VideoError
+from gpn.files import atomic_path
+
+DATABASE = "clipquiz.sqlite"
+SETTINGS = "settings.toml"
+
+
+class Project:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.expanduser().resolve()
+        self.folder.mkdir(parents=True, exist_ok=True)
+        settings_path = self.folder / SETTINGS
+        if not settings_path.exists():
+            with atomic_path(settings_path) as scratch:
+                scratch.write_text(template(), encoding="utf-8")
+        self.settings = read_settings(settings_path)
+        self.db = Database(self.folder / DATABASE)
+        self.line = versions.Line("pretrained", self.settings.model)
+        with self.db.read() as connection:
+            self.id: str = facts.get(connection, "project_id")
+            started = versions.of_line(connection, self.line)
+        if not started:
+            with self.db.write() as connection:
+                versions.start_line(connection, self.line)
+
+        self.features = self.folder / "features"
+        self.uploads = self.folder / "uploads"
+        self.scratch = self.folder / "scratch"
+
+    @cached_property
+    def owner_key(self) -> str:
+        path = self.folder / "owner.key"
+        if not path.exists() or not path.read_bytes().strip():
+            with atomic_path(path) as scratch:
+                scratch.touch(mode=0o600)
+                scratch.write_text(secrets.token_urlsafe(32), encoding="utf-8")
+        return path.read_text(encoding="utf-8").strip()
+
+    def stored_path(self, path: Path) -> str:
+        """Spell a path for the database: relative if it will move with the project."""
+        inside = path.is_relative_to(self.folder)
+        return path.relative_to(self.folder).as_posix() if inside else str(path)
+
+    def playable_copy(self, fingerprint: str) -> Path:
+        return self.folder / "media" / fingerprint[:2] / f"{fingerprint}.mp4"
+
+    def filmstrip(self, fingerprint: str, start: float) -> Path:
+        return self.playable_copy(fingerprint).with_suffix(f".{round(start * 1000)}.jpg")
+
+    def playable(self, video: Record) -> Path:
+        """Return the one file that both reviewers and models are shown."""
+        if video.copied:
+            return self.playable_copy(video.fingerprint)
+        if not self.source_is_intact(video):
+            raise VideoError(f"{video.source} has moved or changed. Add it again from where it is.")
+        return self.folder / video.source
+
+    def source_is_intact(self, video: Record) -> bool:
+        path = self.folder / video.source
+        if not path.is_file():
+            return False
+        status = path.stat()
+        # Copying a project changes the dates of its own files, which nothing else edits.
+        own = not Path(video.source).is_absolute()
+        return status.st_size == video.size and (own or status.st_mtime_ns == video.modified_ns)
+
+    def version_folder(self, version: Record) -> Path | None:
+        return self.folder / "models" / f"v{version.number}" if version.number else None

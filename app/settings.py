@@ -1,0 +1,70 @@
+"""A project's settings.toml."""
+
+import difflib
+import json
+import tomllib
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from app.errors import AppError
+from gpn.options import ModelOptions, TrainingOptions
+
+
+def _setting(default: Any, meaning: str, limits: tuple[float, float] | None = None) -> Any:
+    return field(default=default, metadata={"meaning": meaning, "limits": limits})
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str = _setting(
+        ModelOptions.model, "The vision-language model: a Hugging Face name or a folder."
+    )
+    ranking_model: str = _setting(
+        ModelOptions.ranking_model, "The SigLIP model that checks a pair against the frames."
+    )
+    use_gpu: bool = _setting(True, "Use a GPU if there is one.")
+    pairs_per_clip: int = _setting(8, "The most pairs to propose for a clip.", (1, 20))
+    cut_long_videos: bool = _setting(True, "Cut videos of over a minute into clips.")
+    epochs: int = _setting(
+        TrainingOptions.epochs, "Passes over the pairs in a fine-tune, at least.", (1, 100)
+    )
+    learning_rate: float = _setting(TrainingOptions.learning_rate, "LoRA's peak rate.", (1e-7, 0.1))
+    pseudo_label_threshold: float = _setting(
+        0.8, "Unreviewed pairs with this agreement or more are trained on.", (0, 1)
+    )
+    pseudo_label_weight: float = _setting(
+        TrainingOptions.pseudo_label_weight, "Their weight; a confirmed pair's is 1.", (0, 1)
+    )
+
+    def model_options(self) -> ModelOptions:
+        return ModelOptions(self.model, self.ranking_model, self.use_gpu)
+
+    def training_options(self) -> TrainingOptions:
+        return TrainingOptions(self.epochs, self.learning_rate, self.pseudo_label_weight)
+
+
+def template() -> str:
+    lines = ["# To change a setting, remove the # before it, then start ClipQuiz again."]
+    for setting in fields(Settings):
+        default = json.dumps(setting.default)
+        lines += ["", f"# {setting.metadata['meaning']}", f"# {setting.name} = {default}"]
+    return "\n".join(lines) + "\n"
+
+
+def read_settings(path: Path) -> Settings:
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise AppError(f"{path} is not valid TOML in UTF-8: {error}") from error
+    known = {setting.name: setting for setting in fields(Settings)}
+    for name, value in values.items():
+        if name not in known:
+            hint = "".join(f" Is it {near}?" for near in difflib.get_close_matches(name, known, 1))
+            raise AppError(f"{path}: there is no setting {name}.{hint}")
+        default, limits = known[name].default, known[name].metadata["limits"]
+        if type(value) not in ((int, float) if isinstance(default, float) else (type(default),)):
+            raise AppError(f"{path}: {name} is {value!r}, but must be like {json.dumps(default)}.")
+        if limits and not limits[0] <= value <= limits[1]:
+            raise AppError(f"{path}: {name} is {value}, but must be {limits[0]} to {limits[1]}.")
+    return Settings(**values)

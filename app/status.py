@@ -1,0 +1,45 @@
+"""What a project holds."""
+
+from collections import Counter
+from typing import Any
+
+from app.project import Project
+from db import clips, pairs, versions, videos
+from db.schema import CURATED
+
+_STATUSES = ("pending", *CURATED, "rejected", "superseded", "waiting")
+_VIDEO_FIELDS = ("name", "state", "duration", "width", "height", "error", "damaged", "held_out")
+
+
+def counts(project: Project) -> dict[str, Any]:
+    with project.db.read() as connection:
+        by_status = dict.fromkeys(_STATUSES, 0) | pairs.counts(connection)
+        return {
+            "clips": clips.counts(connection),
+            "pairs": by_status | {"curated": sum(by_status[name] for name in CURATED)},
+            "live_version": versions.live(connection, project.line).number,
+        }
+
+
+def status(project: Project) -> dict[str, Any]:
+    with project.db.read() as connection:
+        rows = videos.all_finished(connection)
+    listed = [{name: getattr(row, name) for name in _VIDEO_FIELDS} for row in rows]
+    return {"project": str(project.folder), **counts(project), "videos": listed}
+
+
+def describe(facts: dict[str, Any]) -> str:
+    def listed(numbers: dict[str, int]) -> str:
+        return ", ".join(f"{n:,} {name}" for name, n in numbers.items() if n) or "none"
+
+    failed = [video for video in facts["videos"] if video["error"]]
+    return "\n".join(
+        [
+            f"Project: {facts['project']}",
+            f"Videos: {listed(Counter(video['state'] for video in facts['videos']))}",
+            f"Clips: {listed(facts['clips'])}",
+            f"Pairs: {listed(facts['pairs'])}",
+            f"Live version: {facts['live_version']}",
+            *(f"Failed: {video['name']}: {video['error']}" for video in failed),
+        ]
+    )

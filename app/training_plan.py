@@ -1,0 +1,88 @@
+"""Turning verdicts into what a fine-tune learns from and is judged on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from app.errors import AppError
+from app.jobs import open_job
+from app.project import Project
+from app.records import pair_of, window
+from app.wording import count
+from db import clips, labels
+from db.database import Record
+from db.schema import CURATED
+from gpn.records import Label, Pair, Span
+from gpn.text import overlap, words
+
+MIN_CONFIRMED_PAIRS = 20
+
+
+@dataclass
+class PlannedClip:
+    """Plain data, so that an interrupted job resumes on the same pairs."""
+
+    clip_id: int
+    window: Span
+    held_out: bool
+    labels: list[Label] = field(default_factory=list)
+    judged: list[tuple[Pair, bool]] = field(default_factory=list)
+
+
+def shortfall(project: Project) -> str | None:
+    """Say how many more verdicts a fine-tune needs, if any."""
+    with project.db.read() as connection:
+        missing = MIN_CONFIRMED_PAIRS - labels.counts(connection).confirmed
+    if missing <= 0:
+        return None
+    return (
+        f"Fine-tuning needs {count(missing, 'more confirmed pair')}: accept, edit or write them. "
+        "One video in four is held out for testing, and its pairs do not count."
+    )
+
+
+def request_fine_tune(project: Project) -> int:
+    if message := shortfall(project):
+        raise AppError(message)
+    return open_job(project, "train", {"base_model": project.line.base_model})
+
+
+def make_plan(project: Project) -> list[PlannedClip]:
+    planned: dict[tuple[int, Span], PlannedClip] = {}
+    with project.db.read() as connection:
+        clip_rows = {clip.id: clip for clip in clips.usable(connection)}
+
+        def entry(row: Record, pair: Pair) -> PlannedClip:
+            clip = clip_rows[row.clip_id]
+            key = clip.id, window(clip, pair.span)
+            return planned.setdefault(key, PlannedClip(*key, clip.held_out))
+
+        for row in labels.reviewed(connection):
+            for label in _labels(row):
+                entry(row, label.pair).labels.append(label)
+            if row.version_id and row.verdict_id:
+                entry(row, _proposed(row)).judged.append((_proposed(row), row.status == "accepted"))
+
+        settings = project.settings
+        # No more than people confirmed, or the model would mostly be taught by itself.
+        limit = labels.counts(connection).confirmed if settings.pseudo_label_weight else 0
+        for row in labels.confident(connection, settings.pseudo_label_threshold, limit):
+            entry(row, pair_of(row)).labels.append(Label(pair_of(row), "pseudo"))
+    return list(planned.values())
+
+
+def _labels(row: Record) -> Iterator[Label]:
+    if row.status in CURATED:
+        yield Label(pair_of(row), "human" if row.by_a_person else "accepted")
+    # A reworded answer ("knife" to "a sharp knife") was not wrong, nor one to a changed question.
+    answer_replaced = (
+        row.status == "edited"
+        and words(row.question) == words(row.proposed_question)
+        and overlap(row.answer, row.proposed_answer) == 0
+    )
+    if answer_replaced or row.reason in ("wrong_answer", "mismatch"):
+        yield Label(_proposed(row), "wrong")
+
+
+def _proposed(row: Record) -> Pair:
+    span = None if row.proposed_start is None else (row.proposed_start, row.proposed_end)
+    return Pair(row.proposed_question, row.proposed_answer, row.proposed_type, span)

@@ -1,0 +1,1 @@
+"""The web process: sign-in, the review routes and the pages."""

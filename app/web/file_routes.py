@@ -1,0 +1,64 @@
+"""Clips, filmstrips and downloads. Gradio's own file route would copy each one to a cache."""
+
+from pathlib import Path
+from typing import Literal
+
+from fastapi import APIRouter, HTTPException
+from fastapi.responses import FileResponse, Response, StreamingResponse
+
+from app.exporting import as_text, records
+from app.project import Project
+from app.web.review_messages import RowId
+from db import clips
+from db.database import Record
+from gpn.errors import VideoError
+
+
+def file_routes(project: Project) -> APIRouter:
+    router = APIRouter()
+
+    def find(clip_id: int) -> Record:
+        with project.db.read() as connection:
+            clip = clips.get(connection, clip_id)
+        if clip is None:
+            raise HTTPException(404, "There is no such clip.")
+        return clip
+
+    @router.get("/clips/{clip_id}/video")
+    def video(clip_id: RowId) -> Response:
+        clip = find(clip_id)
+        try:
+            return _cached_file(project.playable(clip), "video/mp4")
+        except VideoError as error:
+            with project.db.write() as connection:
+                clips.set_error_of_video(connection, clip.video_id, str(error))
+            raise HTTPException(404, "The video has moved or changed.") from error
+
+    @router.get("/clips/{clip_id}/filmstrip")
+    def filmstrip(clip_id: RowId) -> Response:
+        clip = find(clip_id)
+        return _cached_file(project.filmstrip(clip.fingerprint, clip.start), "image/jpeg")
+
+    @router.get("/export")
+    def export(
+        format: Literal["json", "jsonl"] = "json",
+        status: Literal["curated", "pending", "all"] = "curated",
+    ) -> Response:
+        return StreamingResponse(
+            as_text(records(project, status), format),
+            media_type=f"application/{format}",
+            headers={
+                "Content-Disposition": f'attachment; filename="clipquiz-{status}.{format}"',
+                "Cache-Control": "no-store",
+            },
+        )
+
+    return router
+
+
+def _cached_file(path: Path, media_type: str) -> Response:
+    if not path.is_file():
+        raise HTTPException(404, "The file is missing from the project.")
+    # Addresses carry the video's fingerprint, so another project on this port cannot be confused.
+    headers = {"Cache-Control": "private, max-age=3600"}
+    return FileResponse(path, media_type=media_type, headers=headers)

@@ -1,0 +1,94 @@
+"""What the pages share: the theme, the header, and safe ways to show text."""
+
+import html
+from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
+from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+import gradio as gr
+
+from app.errors import USER_ERRORS, explain
+from app.web.activity import Activity
+
+STATIC = Path(__file__).parent / "static"
+THEME = gr.themes.Base(
+    primary_hue="indigo",
+    neutral_hue="slate",
+    font=["system-ui", "sans-serif"],
+    font_mono=["ui-monospace", "monospace"],
+)
+REFRESH_SECONDS = 1.5
+_PAGES = {
+    "Review": "/review/",
+    "Videos": "/owner/",
+    "Fine-tune": "/owner/fine-tune",
+    "Export": "/owner/export",
+}
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def head(stylesheet: Path) -> str:
+    sheets = "".join(
+        f'<link rel="stylesheet" href="/ui/{name}">' for name in ("shared.css", stylesheet.name)
+    )
+    return (
+        f'{sheets}<link rel="icon" href="/ui/icon.svg">'
+        '<script type="module" src="/ui/theme.js"></script>'
+    )
+
+
+def header(current: str, extra: str = "") -> str:
+    links = "".join(
+        f'<a href="{address}"{" aria-current=page" if name == current else ""}>{name}</a>'
+        for name, address in _PAGES.items()
+    )
+    return (
+        f'<header class="cq-header"><b>ClipQuiz</b><nav>{links}</nav>{extra}'
+        '<button data-switch-theme title="Switch between light and dark">◐ Theme</button></header>'
+    )
+
+
+def markup(content: str = "") -> gr.HTML:
+    """A block of HTML in which every piece of users' text has been through `escape`."""
+    return gr.HTML(content, apply_default_css=False, elem_classes="cq")
+
+
+def escape(text: object) -> str:
+    # Gradio's templates give meaning to ${...} and {{...}}.
+    return html.escape(str(text)).replace("$", "&#36;").replace("{", "&#123;")
+
+
+def paragraph(text: str, style: str = "") -> str:
+    return f'<p class="{style}">{escape(text)}</p>'
+
+
+def progress(activities: Iterable[Activity]) -> str:
+    return "".join(
+        f'<div class="activity {each.state}" role="status">{escape(each.text)}'
+        + ("" if each.fraction is None else f'<progress value="{each.fraction:.3f}"></progress>')
+        + "</div>"
+        for each in activities
+    )
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    def line(cells: Sequence[object], tag: str) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    body = "".join(line(row, "td") for row in rows)
+    return f"<table><thead>{line(headings, 'th')}</thead><tbody>{body}</tbody></table>"
+
+
+def explained(handler: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Show a failure that is meant for the user as a message on the page."""
+
+    @wraps(handler)
+    def run(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        try:
+            return handler(*args, **kwargs)
+        except USER_ERRORS as error:
+            raise gr.Error(escape(explain(error)), print_exception=False) from error
+
+    return run

@@ -1,0 +1,53 @@
+"""What the review screen sends."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, Field, TypeAdapter, model_validator
+
+from app.pair_fields import Name, PairFields, Seconds, Text
+
+RowId = Annotated[int, Field(ge=1, lt=2**63)]
+
+
+class LeaseRequest(BaseModel):
+    seat: Name
+    holding: Annotated[list[RowId], Field(max_length=1000)] = []
+    want: Annotated[int, Field(ge=0, le=4)] = 0
+    replaces: Name | None = None  # the same tab's seat before a reload
+    prefer: RowId | None = None
+    with_skipped: bool = False
+
+
+class Verdict(BaseModel):
+    id: Name
+    clip: RowId
+    pair: Name
+    action: Literal["accept", "reject", "edit", "write", "undo"]
+    reason: Literal["bad_question", "wrong_answer", "mismatch"] | None = None
+    content: PairFields | None = None
+    undoes: Name | None = None
+    seconds: Seconds | None = None
+
+    @model_validator(mode="after")
+    def _check_fields(self) -> Self:
+        if (self.content is not None) != (self.action in ("edit", "write")):
+            raise ValueError("content goes with edit and write, and with nothing else")
+        if (self.undoes is not None) != (self.action == "undo"):
+            raise ValueError("undoes goes with undo, and with nothing else")
+        if self.reason and self.action != "reject":
+            raise ValueError("only a rejection has a reason")
+        return self
+
+
+class ClipMark(BaseModel):
+    id: Name
+    clip: RowId
+    action: Literal["skip", "unskip", "flag", "unflag"]
+    note: Text = "flagged"
+
+
+EVENT: TypeAdapter[Verdict | ClipMark] = TypeAdapter(
+    Annotated[Verdict | ClipMark, Field(discriminator="action")]
+)
+# Each is checked apart, so that one bad event cannot hold up the rest of an outbox.
+Outbox = Annotated[list[dict[str, Any]], Field(max_length=200)]

@@ -1,0 +1,25 @@
+"""The review screen: one static HTML component, brought to life by the scripts in static/."""
+
+import json
+
+import gradio as gr
+
+from app.pair_fields import MAX_TEXT_CHARACTERS
+from app.project import Project
+from app.web.layout import STATIC, header
+from gpn.question_types import TYPES
+
+_STATUS = '<span id="queue-state"></span><span id="save-state" role="status"></span>'
+
+
+def build(project: Project) -> gr.Blocks:
+    screen = (STATIC / "review.html").read_text(encoding="utf-8")
+    setup = {"project": project.id, "types": TYPES, "maxCharacters": MAX_TEXT_CHARACTERS}
+    start = f"import('/ui/review.js').then(review => review.start({json.dumps(setup)}))"
+    with gr.Blocks(title="Review · ClipQuiz", analytics_enabled=False, fill_width=True) as page:
+        gr.HTML(
+            html_template=f'<div id="review" class="cq">{header("Review", _STATUS)}{screen}</div>',
+            js_on_load=start,
+            apply_default_css=False,
+        )
+    return page

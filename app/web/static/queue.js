@@ -1,0 +1,88 @@
+// The clips that this screen holds on lease: the one shown, the next, and the one before.
+import { newId, post } from "./common.js";
+
+const AHEAD = 1;
+const RENEW_MS = 20000;
+const POLL_MS = 1000;
+const HANDOVER = "clipquiz:before-reload";
+
+export class Queue {
+  current = null;
+  previous = null;
+  ahead = [];
+  server = null; // its latest counts and activity
+  failure = null;
+  #seat = newId();
+  #extra;
+  #outbox;
+  #onChange;
+  #syncing = false;
+  #again = false;
+  #timer;
+
+  constructor(outbox, onChange) {
+    this.#outbox = outbox;
+    this.#onChange = onChange;
+    this.#extra = JSON.parse(sessionStorage.getItem(HANDOVER)) ?? {};
+    sessionStorage.removeItem(HANDOVER);
+    addEventListener("pagehide", () => {
+      sessionStorage.setItem(HANDOVER, JSON.stringify({ replaces: this.#seat, prefer: this.current?.id }));
+      post("/api/leases", { seat: this.#seat }, { keepalive: true }).catch(() => {});
+    });
+    addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+  }
+
+  get clips() { return [this.current, ...this.ahead, this.previous].filter(Boolean); }
+
+  advance() {
+    this.previous = this.current;
+    this.current = this.ahead.shift() ?? null;
+    this.sync();
+  }
+
+  returnTo(clip) {
+    if (clip === this.current) return;
+    this.ahead = [this.current, ...this.ahead].filter(each => each && each.id !== clip.id);
+    this.previous = null;
+    this.current = clip;
+    this.sync();
+  }
+
+  reviewSkipped() {
+    this.previous = null;
+    this.#extra.with_skipped = true;
+    this.sync();
+  }
+
+  async sync() {
+    this.#again = true;
+    if (this.#syncing) return;
+    this.#syncing = true;
+    clearTimeout(this.#timer);
+    while (this.#again) {
+      await this.#outbox.flush();
+      this.#again = false;
+      this.failure = await this.#lease().then(() => null, error => error);
+      this.#onChange();
+    }
+    this.#syncing = false;
+    this.#timer = setTimeout(() => this.sync(), this.#wanted() || this.failure ? POLL_MS : RENEW_MS);
+  }
+
+  #wanted() { return Math.max(0, AHEAD - this.ahead.length) + (this.current ? 0 : 1); }
+
+  async #lease() {
+    // A clip with unsaved verdicts still looks open to the server.
+    const unsaved = this.#outbox.unsaved.map(({ event }) => event.clip);
+    const holding = [...new Set([...this.clips.map(clip => clip.id), ...unsaved])];
+    const extra = { ...this.#extra };
+    const reply = await post("/api/leases", { seat: this.#seat, holding, want: this.#wanted(), ...extra });
+    for (const name in extra) delete this.#extra[name];
+    this.server = reply;
+    const fresh = reply.clips.filter(({ id }) => !this.clips.some(clip => clip.id === id));
+    this.ahead = [...this.ahead.filter(clip => !reply.lost.includes(clip.id)), ...fresh];
+    if (reply.lost.includes(this.previous?.id)) this.previous = null;
+    if (this.current) this.current.taken = reply.lost.includes(this.current.id);
+    this.current ??= this.ahead.shift() ?? null;
+  }
+}

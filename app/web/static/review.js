@@ -1,0 +1,191 @@
+// What each action does. The screen changes at once; the outbox tells the server afterwards.
+import { $, newId } from "./common.js";
+import { Editor } from "./editor.js";
+import { listen } from "./keys.js";
+import { Outbox } from "./outbox.js";
+import { Player } from "./player.js";
+import { Queue } from "./queue.js";
+import { drawClip, drawQueue, drawSaving, drawSpan, hasOtherAnswer, notify, openPairs } from "./view.js";
+
+let outbox, queue, player, editor;
+let clip = null;
+let selected = null;
+let lastActionAt = 0;
+const undoStack = [];
+
+export function start(setup) {
+  outbox = new Outbox(setup.project, () => drawSaving(outbox));
+  queue = new Queue(outbox, followQueue);
+  player = new Player();
+  editor = new Editor(setup, saveEdit);
+  listen(run);
+  $("#flag-dialog").addEventListener("close", ({ target }) => {
+    if (target.returnValue) leave("flag", { note: $("input", target).value.trim() || undefined });
+  });
+  addEventListener("beforeunload", event => {
+    if (outbox.failure && outbox.unsaved.length) event.preventDefault();
+  });
+  queue.sync();
+}
+
+function followQueue() {
+  player.show(queue.current, queue.clips);
+  drawQueue(queue, undoStack.length > 0);
+  if (queue.current === clip) return;
+  clip = queue.current;
+  lastActionAt = performance.now();
+  if (clip) select(openPairs(clip)[0] ?? clip.pairs[0]);
+}
+
+function select(pair) {
+  selected = pair ?? selected;
+  drawClip(clip, selected, editor);
+}
+
+function send(event) {
+  const id = newId();
+  outbox.add({ id, clip: clip.id, seconds: (performance.now() - lastActionAt) / 1000, ...event });
+  lastActionAt = performance.now();
+  return id;
+}
+
+function judge(pair, action, status, { content = pair.content, reason = null } = {}) {
+  const hadOpenPairs = openPairs(clip).length > 0;
+  const before = { ...pair };
+  const id = send({ pair: pair.id, action, reason, ...(["edit", "write"].includes(action) && { content }) });
+  undoStack.push({ clip, event: { pair: pair.id, action: "undo", undoes: id }, pair, before });
+  Object.assign(pair, { status, content, reason, draftSpan: null });
+  if (action === "write") clip.pairs.push(pair);
+
+  const index = clip.pairs.indexOf(pair);
+  const open = openPairs(clip);
+  if (hadOpenPairs && !open.length) {
+    notify("Clip finished. B goes back.");
+    queue.advance();
+  } else select(open.find(each => clip.pairs.indexOf(each) > index) ?? open[0] ?? pair);
+  followQueue();
+}
+
+function confirm(pair, changes = {}) {
+  const content = { ...pair.content, ...pair.draftSpan, ...changes };
+  if (!clip.pairs.includes(pair)) return judge(pair, "write", "written", { content });
+  if (pair.written) return judge(pair, "edit", "written", { content });
+  const unchanged = Object.keys(content).every(name => content[name] === pair.proposed[name]);
+  judge(pair, unchanged ? "accept" : "edit", unchanged ? "accepted" : "edited", { content });
+}
+
+function reject(reason) {
+  judge(selected, "reject", "rejected", { reason, content: selected.proposed ?? selected.content });
+}
+
+function edit(pair, field) {
+  editor.open(clip, pair);
+  select();
+  editor.focus(field);
+}
+
+function saveEdit(pair, content) {
+  editor.close();
+  confirm(pair, content);
+}
+
+function setSpanEdge(edge) {
+  const time = Math.min(Math.round(player.time * 100) / 100, clip.end);
+  const old = editor.pair ? editor.span : selected.draftSpan ?? selected.content;
+  const span = { start: old.start ?? clip.start, end: old.end ?? clip.end, [edge]: time };
+  if (span.start >= span.end) Object.assign(span, edge === "start" ? { end: clip.end } : { start: clip.start });
+  if (span.start >= span.end) return notify("A span needs some length.");
+  if (editor.pair) {
+    editor.setSpan(span);
+    drawSpan(clip, span);
+  } else if (["pending", "rejected"].includes(selected.status)) {
+    selected.draftSpan = span;
+    select();
+  } else {
+    const pair = selected;
+    confirm(pair, span);
+    select(pair);
+  }
+}
+
+function leave(action, details) {
+  if (action === "flag" || openPairs(clip).length) {
+    send({ action, ...details });
+    undoStack.push({ clip, event: { action: `un${action}` } });
+    notify(action === "flag" ? "Clip flagged." : "Clip skipped.");
+  }
+  queue.advance();
+  followQueue();
+}
+
+function undo() {
+  const last = undoStack.pop();
+  if (!last) return;
+  queue.returnTo(last.clip);
+  followQueue();
+  send(last.event);
+  if (last.pair) Object.assign(last.pair, last.before);
+  if (last.pair?.status === "new") clip.pairs.splice(clip.pairs.indexOf(last.pair), 1);
+  select(clip.pairs.includes(last.pair) ? last.pair : openPairs(clip)[0] ?? clip.pairs[0]);
+  notify("Undone.");
+}
+
+const ANY_TIME = {
+  undo,
+  back() { if (queue.previous) queue.returnTo(queue.previous); followQueue(); },
+  reviewSkipped: () => queue.reviewSkipped(),
+  dismissRefused: () => outbox.dismissRefused(),
+};
+
+const ALSO_WHILE_EDITING = {
+  cancelEdit() { editor.close(); select(); },
+  spanStart: () => setSpanEdge("start"),
+  spanEnd: () => setSpanEdge("end"),
+  togglePause: () => player.togglePause(),
+  rewind: () => player.seek(player.time - 1),
+  forward: () => player.seek(player.time + 1),
+  previousFrame: () => player.step(-1),
+  nextFrame: () => player.step(1),
+  slower: () => player.changeSpeed(-1),
+  faster: () => player.changeSpeed(1),
+  toggleSound: () => player.toggleSound(),
+};
+
+const ON_A_CLIP = {
+  select: () => select(),
+  up: () => select(clip.pairs[clip.pairs.indexOf(selected) - 1]),
+  down: () => select(clip.pairs[clip.pairs.indexOf(selected) + 1]),
+  accept: () => confirm(selected),
+  reject: () => reject(null),
+  badQuestion: () => reject("bad_question"),
+  wrongAnswer: () => reject("wrong_answer"),
+  mismatch: () => reject("mismatch"),
+  takeOther() {
+    if (hasOtherAnswer(selected)) confirm(selected, { answer: selected.otherAnswer });
+    else notify("The pretester has no other answer.");
+  },
+  editAnswer: () => edit(selected, "answer"),
+  editQuestion: () => edit(selected, "question"),
+  write() {
+    const content = { question: "", answer: "", type: null, start: clip.start, end: clip.end };
+    edit({ id: newId(), content, status: "new", written: true, agreement: null }, "question");
+  },
+  playSpan() { select(); player.seek((selected.draftSpan ?? selected.content).start); },
+  skip: () => leave("skip"),
+  flag() {
+    $("#flag-dialog form").reset();
+    Object.assign($("#flag-dialog"), { returnValue: "" }).showModal();
+  },
+};
+
+function run(action, row) {
+  if (clip && action in ALSO_WHILE_EDITING) return ALSO_WHILE_EDITING[action]();
+  if (editor.pair) {
+    editor.focus("question");
+    return notify("Save or cancel the edit first.");
+  }
+  if (action in ANY_TIME) return ANY_TIME[action]();
+  if (!clip) return;
+  selected = clip.pairs[row] ?? selected;
+  ON_A_CLIP[action]();
+}

@@ -1,0 +1,134 @@
+"""The background processes: one adds videos, the other keeps the models loaded."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from app.console import Console
+from app.errors import AppError
+from app.jobs import Job, open_job
+from app.project import Project
+from db import jobs
+
+_IDLE_SECONDS = 0.25
+_RETRY_SECONDS = 30
+_RESTART_SECONDS = 1
+
+
+@contextmanager
+def running_workers(project: Project) -> Iterator[None]:
+    """Keep both workers alive for as long as the block lasts."""
+    stopping = threading.Event()
+
+    def supervise(loop: Callable[[Project], None]) -> None:
+        while not stopping.is_set():
+            context = multiprocessing.get_context("spawn")
+            process = context.Process(target=_work, args=(loop, project.folder))
+            process.start()
+            while not stopping.wait(_RESTART_SECONDS) and process.is_alive():
+                pass
+            process.terminate()
+            process.join(timeout=5)
+            process.kill()
+
+    loops = (_add_videos, _run_models)
+    threads = [threading.Thread(target=supervise, args=(loop,)) for loop in loops]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        for thread in threads:
+            thread.join()
+
+
+def _work(loop: Callable[[Project], None], folder: Path) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends us
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    if sys.platform != "win32":
+        os.nice(10)  # reviewers come first
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    loop(Project(folder))
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _run_next(project: Project, kind: str, work: Callable[[Job], str]) -> bool:
+    """Run the oldest open job of this kind that no other process has; say whether there was one."""
+    with project.db.read() as connection:
+        waiting = jobs.unfinished(connection, kind)
+    for row in waiting:
+        try:
+            message = Job(project, row.id).run(work)
+        except AppError as error:
+            message = str(error)
+        if message:
+            print(message, file=sys.stderr)
+            return True
+    return False
+
+
+def _add_videos(project: Project) -> None:
+    from app.samples import add_with_samples
+
+    while True:
+        if not _run_next(project, "add", add_with_samples):
+            time.sleep(_IDLE_SECONDS)
+
+
+def _run_models(project: Project) -> None:
+    from app.model_service import ModelService
+    from app.proposing import keep_reviewers_supplied, next_task, propose_all
+
+    service, console = ModelService(project), Console()
+    trained_elsewhere: set[int] = set()
+
+    def load_models(job: Job) -> None:
+        def report(activity: str, done: float, total: float) -> None:
+            console.report(activity, done, total)
+            job.report(activity, done, total)
+
+        service.report = report
+        service.proposer(service.live_version())
+        console.close()
+
+    def open_fine_tunes() -> set[int]:
+        with project.db.read() as connection:
+            return {job.id for job in jobs.unfinished(connection, "train")}
+
+    def propose(job: Job) -> str:
+        load_models(job)
+        return propose_all(service, job, pause=lambda: bool(open_fine_tunes() - trained_elsewhere))
+
+    def train(job: Job) -> str:
+        load_models(job)
+        from app.fine_tuning import fine_tune
+
+        return fine_tune(service, job, between_steps=partial(keep_reviewers_supplied, service))
+
+    loaded, retry_at = False, 0.0
+    while True:
+        seen = open_fine_tunes()
+        if _run_next(project, "train", train):
+            continue
+        trained_elsewhere = seen
+        if time.monotonic() >= retry_at and (not loaded or next_task(service)):
+            try:
+                Job(project, open_job(project, "propose")).run(propose)
+                loaded = True
+            except AppError as error:
+                console.report(str(error), 0, 0)
+                retry_at = time.monotonic() + _RETRY_SECONDS
+        time.sleep(_IDLE_SECONDS)

@@ -1,0 +1,49 @@
+"""Pairs as material for training."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import Connection, func, select
+
+from db.database import Record
+from db.pairs import CURRENT
+from db.schema import CURATED, clips, pairs, verdicts, videos
+
+# Changing only a type or a span, or taking the pretester's answer, leaves the model's own words.
+_REWORDED = (verdicts.c.question != pairs.c.question) | (
+    (verdicts.c.answer != pairs.c.answer)
+    & verdicts.c.answer.is_distinct_from(pairs.c.pretester_answer)
+)
+_BY_A_PERSON = pairs.c.status.in_(CURATED) & (
+    (pairs.c.source != "model") | ((pairs.c.status == "edited") & _REWORDED)
+)
+_USABLE = (
+    CURRENT.join(clips, clips.c.id == pairs.c.clip_id)
+    .join(videos, videos.c.id == clips.c.video_id)
+    .where(clips.c.error.is_(None), clips.c.flag.is_(None))
+)
+
+
+def reviewed(connection: Connection) -> Iterable[Record]:
+    query = _USABLE.add_columns(_BY_A_PERSON.label("by_a_person"))
+    query = query.where(pairs.c.status.in_((*CURATED, "rejected")))
+    return connection.execute(query.order_by(pairs.c.id)).yield_per(2000)
+
+
+def confident(connection: Connection, threshold: float, limit: int) -> Iterable[Record]:
+    """Return the best unreviewed pairs outside the held-out videos."""
+    query = _USABLE.where(
+        pairs.c.status == "pending", pairs.c.agreement >= threshold, ~videos.c.held_out
+    )
+    return connection.execute(query.order_by(pairs.c.agreement.desc(), pairs.c.id).limit(limit))
+
+
+def counts(connection: Connection) -> Record:
+    """Count the `confirmed` pairs to train on, and the `gate_videos` to judge by."""
+    return connection.execute(
+        _USABLE.with_only_columns(
+            func.count().filter(pairs.c.status.in_(CURATED), ~videos.c.held_out).label("confirmed"),
+            func.count(videos.c.id.distinct())
+            .filter(_BY_A_PERSON, videos.c.held_out)
+            .label("gate_videos"),
+        )
+    ).one()
