@@ -28,7 +28,9 @@ _MAX_HELD_OUT_CLIPS = 60
 _CURVE_POINTS = 300
 
 
-def fine_tune(service: ModelService, job: Job, *, between_steps: Callable[[], None] = bool) -> str:
+def fine_tune(
+    service: ModelService, job: Job, *, between_steps: Callable[[], None] = lambda: None
+) -> str:
     """`between_steps` is called often, and may use the live version."""
     if job.arguments["base_model"] != service.project.line.base_model:
         raise AppError("The model in the settings changed after this fine-tune began. Start again.")

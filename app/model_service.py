@@ -61,8 +61,10 @@ class ModelService:
 
     def clip(self, row: Record, span: Span | None = None) -> Clip:
         """Return a stored clip, or another span of its video."""
+        start, end = span or (row.start, row.end)
         return Clip(
             row.fingerprint[:32],
-            *(span or (row.start, row.end)),
+            start,
+            end,
             lambda times: self._read_frames(self.project.playable(row), tuple(times)),
         )

@@ -19,7 +19,9 @@ from gpn.screening import repeats
 _CLIPS_AHEAD = 3  # kept ready, and fresh, beyond those that reviewers hold
 
 
-def propose_all(service: ModelService, job: Job, *, pause: Callable[[], bool] = bool) -> str:
+def propose_all(
+    service: ModelService, job: Job, *, pause: Callable[[], bool] = lambda: False
+) -> str:
     """Work until no clip needs the model, or `pause` says that something else is due."""
     service.proposer(service.live_version())
     done = 0

@@ -1,0 +1,1 @@
+"""Speed and quality figures. Run `python -m benchmarks --help`."""

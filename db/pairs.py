@@ -109,4 +109,4 @@ def judged_signals(connection: Connection, version_id: int, limit: int) -> Seque
 def counts(connection: Connection) -> dict[str, int]:
     """Count by status. Pairs without their video count as `waiting` only."""
     status = case((pairs.c.clip_id.is_(None), "waiting"), else_=pairs.c.status)
-    return dict(connection.execute(select(status, func.count()).group_by(status)).tuples().all())
+    return dict(connection.execute(select(status, func.count()).group_by(status)).all())

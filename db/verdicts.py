@@ -60,7 +60,7 @@ def last_id(connection: Connection) -> int:
 
 def _derive_status(connection: Connection, pair_id: int, source: str) -> None:
     """The latest verdict that has not been undone decides."""
-    query = select(verdicts.c["id", "key", "action", "undoes"]).where(verdicts.c.pair_id == pair_id)
+    query = select(verdicts).where(verdicts.c.pair_id == pair_id)
     history = connection.execute(query.order_by(verdicts.c.id.desc())).all()
     undone = {verdict.undoes for verdict in history}
     latest = next((v for v in history if v.action != "undo" and v.key not in undone), None)

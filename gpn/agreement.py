@@ -24,7 +24,7 @@ DEFAULT_WEIGHTS = {
     "type:number": -0.7,
     "type:temporal": -0.6,
 }
-_PRIOR_PRECISION = 4.0  # a few dozen verdicts outweigh the starting weights
+_PRIOR_PRECISION = 8.0  # a few dozen verdicts outweigh the starting weights
 _NEWTON_STEPS = 25
 
 

@@ -39,3 +39,7 @@ def overlap(first: str, second: str) -> float:
 
 def same_answer(first: str, second: str) -> bool:
     return overlap(first, second) == 1
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

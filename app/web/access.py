@@ -29,7 +29,8 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _SIGNED_OUT = """<!doctype html><html lang="en"><title>ClipQuiz</title>
-<body style="font: 18px/1.5 system-ui; margin: 20vh auto; max-width: 30em; color-scheme: light dark">
+<meta name="color-scheme" content="light dark">
+<body style="font: 18px/1.5 system-ui; margin: 20vh auto; max-width: 30em">
 <h1>Sign in to ClipQuiz</h1><p>Open the link that <code>clipquiz serve</code> printed in the
 terminal. It ends in a key for this project.</p>"""
 

@@ -33,10 +33,7 @@ def head(stylesheet: Path) -> str:
     sheets = "".join(
         f'<link rel="stylesheet" href="/ui/{name}">' for name in ("shared.css", stylesheet.name)
     )
-    return (
-        f'{sheets}<link rel="icon" href="/ui/icon.svg">'
-        '<script type="module" src="/ui/theme.js"></script>'
-    )
+    return f'{sheets}<script type="module" src="/ui/theme.js"></script>'
 
 
 def header(current: str, extra: str = "") -> str:

@@ -1,10 +1,11 @@
 """The web app: plain routes for reviewing and downloads, and two Gradio mounts for the pages."""
 
+import warnings
 from pathlib import Path
 
 import gradio as gr
 from fastapi import FastAPI
-from fastapi.responses import RedirectResponse, Response
+from fastapi.responses import FileResponse, RedirectResponse, Response
 from fastapi.staticfiles import StaticFiles
 
 from app.project import Project
@@ -37,6 +38,10 @@ def create_app(project: Project) -> FastAPI:
             has_videos = clips.counts(connection)["total"] or jobs.unfinished(connection, "add")
         return RedirectResponse("/review/" if has_videos else "/owner/", 303)
 
+    @app.get("/favicon.ico")
+    def icon() -> Response:
+        return FileResponse(STATIC / "icon.svg")
+
     app.include_router(review_routes(project))
     app.include_router(file_routes(project))
     app.mount("/ui", StaticFiles(directory=STATIC))
@@ -56,6 +61,7 @@ def _owner_pages(project: Project) -> gr.Blocks:
 
 
 def _mount(app: FastAPI, path: str, blocks: gr.Blocks, stylesheet: Path) -> None:
+    warnings.filterwarnings("ignore", "SSR mode is not supported")  # said even when it is off
     gr.mount_gradio_app(
         app,
         blocks,

@@ -111,7 +111,9 @@ def _cells(video: Record) -> tuple[object, ...]:
         video.unproposed and not video.clip_error and "Waiting for the model",
     ]
     minutes, seconds = divmod(round(video.duration), 60)
-    state = ". ".join(filter(None, notes)) or ("Ready" if video.open_pairs else "Nothing to review")
+    state = ". ".join(str(note) for note in notes if note) or (
+        "Ready" if video.open_pairs else "Nothing to review"
+    )
     state += " · held out for testing" * video.held_out
     return (
         video.name,

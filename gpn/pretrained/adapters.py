@@ -1,9 +1,9 @@
 """LoRA adapters on one shared base model, so that proposing can go on during a fine-tune."""
 
 import json
+import warnings
 from pathlib import Path
 
-import torch
 from peft import LoraConfig, get_peft_model_state_dict, inject_adapter_in_model
 from peft import set_peft_model_state_dict as set_adapter_weights
 from peft.tuners.lora import LoraLayer
@@ -68,7 +68,7 @@ class Adapters:
         for layer in self._layers:
             layer.delete_adapter(slot)
         config = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=targets)
-        with torch.no_grad():
+        with warnings.catch_warnings(action="ignore"):  # PEFT warns of any second adapter
             inject_adapter_in_model(config, self._decoder, adapter_name=slot)
         self._layers = [part for part in self._decoder.modules() if isinstance(part, LoraLayer)]
         self._active = slot

@@ -12,7 +12,8 @@ from gpn.text import overlap
 _MAX_QUESTION_TOKENS = 16
 _MAX_ANSWER_TOKENS = 10
 _SUBJECT_REQUEST = "Who or what is the main subject? Answer briefly."
-_FILLER = re.compile(r" in (the|this) (video|image|scene|picture|frame)\b(?! ?game)")
+_STILL_PICTURE = re.compile(r"(?:(?<= in )|(?<= of ))(the|this) (video|image|scene|picture)\b")
+_FILLER = re.compile(r" in the video\b(?! ?game)")
 
 
 def draft_pairs(prompts: Prompts, *, fine_tuned: bool) -> list[Pair]:
@@ -48,9 +49,9 @@ def _main_subject(prompts: Prompts) -> str:
     request = prompts.model.tokens(_SUBJECT_REQUEST) + prompts.model.handover
     node = prompts.tree.extend(prompts.generator_view(None), request)
     (reply,) = complete(prompts.model, prompts.tree, [node], stop=".,\n", max_tokens=6)
-    # Without an article the reply is a name or a plural, and fits no opening.
-    found = re.fullmatch(r"(?:an?|the) ([\w' -]+)\W*", (reply or "").strip().lower())
-    return found[1] if found else "main subject"
+    # Capitals after the first letter mean a name, which no question should rest on.
+    found = re.fullmatch(r"(?:(?i:an?|the) )?([A-Za-z][a-z' -]*)\W*", (reply or "").strip())
+    return found[1].lower() if found else ""
 
 
 def _finish_questions(prompts: Prompts, starts: Sequence[Opening]) -> list[str | None]:
@@ -79,9 +80,10 @@ def _joined(opening: str, ending: str | None) -> str | None:
     if ending is None or not mark:
         return None
     # "...in the video" adds nothing, unless the question would stop short without it.
+    question = _STILL_PICTURE.sub("the video", question)
     shorter = _FILLER.sub("", question)
     stops_short = re.search(r"\b(is|are|shown|seen|used|there)$", shorter)
-    return as_question(_FILLER.sub(" in the video", question) if stops_short else shorter)
+    return as_question(question if stops_short else shorter)
 
 
 def _span(clip: Clip, opening: Opening) -> Span | None:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from gpn.question_types import TYPES
+from gpn.text import capitalised
 
 
 @dataclass(frozen=True)
@@ -16,14 +17,17 @@ class Opening:
 
 _PEOPLE = ("people", "person", "persons")
 _VAGUE = ("background", "video", "image", "scene", "text", "screen", "object", "main", "first")
-_UNCOUNTABLE = ("times", "different", "colors", "characters", "years", "hours", "minutes", "words")
+_UNCOUNTABLE = ("of", "times", "different", "colors", "characters", "years", "hours", "minutes")
 _PERSON = re.compile(
-    r"\b(person|man|woman|boy|girl|child|baby|kid|lady|chef|player|singer|dancer|worker)$"
+    r"\b(person|people|man|men|woman|women|child|children|baby|lady"
+    r"|(boy|girl|kid|chef|player|singer|dancer|worker)s?)$"
 )
 _ANIMAL = re.compile(
     r"\b(animal|dog|puppy|cat|kitten|bird|horse|monkey|lion|tiger|bear|panda|rabbit|bunny|fish"
-    r"|cow|elephant|squirrel|hamster|turtle|duck|character|robot)$"
+    r"|cow|elephant|squirrel|hamster|turtle|duck|character|robot)s?$"
 )
+_PLURAL = re.compile(r"([^su]s|men|people|children)$| and ")
+_START, _END = (0, 0.4), (0.6, 1)
 
 _FOR_ANY = (
     Opening("color", "What color is the", avoid=_VAGUE),
@@ -31,31 +35,31 @@ _FOR_ANY = (
     Opening("spatial", "What is behind the", avoid=_VAGUE),
     Opening("spatial", "What is next to the", avoid=_VAGUE + _PEOPLE),
     Opening("object", "What is on the", avoid=_VAGUE),
-    Opening("location", "Where is the {subject}"),
-    Opening("yes_no", "Is the {subject}"),
+    Opening("location", "Where {be} the {subject}", avoid=_VAGUE),
+    Opening("yes_no", "{be} the {subject}", avoid=_VAGUE),
     Opening("yes_no", "Is there a", avoid=(*_PEOPLE, "man", "woman", "character", "{subject}")),
     Opening("other", "What kind of", avoid=("music", "video", "image", "background")),
 )
 _FOR_ACTORS = (
-    Opening("motion", "What is the {subject} doing"),
-    Opening("temporal", "What is the {subject} doing at the start of the video?", part=(0, 0.4)),
-    Opening("temporal", "What is the {subject} doing at the end of the video?", part=(0.6, 1)),
+    Opening("motion", "What {be} the {subject} doing"),
+    Opening("temporal", "What {be} the {subject} doing at the start of the video?", part=_START),
+    Opening("temporal", "What {be} the {subject} doing at the end of the video?", part=_END),
 )
 _FOR_PEOPLE = (
     Opening("number", "How many", avoid=_UNCOUNTABLE + _PEOPLE),
-    Opening("object", "What is the {subject} using to"),
-    Opening("object", "What is the {subject} holding"),
-    Opening("other", "What is the {subject} wearing"),
+    Opening("object", "What {be} the {subject} using to"),
+    Opening("object", "What {be} the {subject} holding"),
+    Opening("other", "What {be} the {subject} wearing"),
 )
 _FOR_THINGS = (
-    Opening("motion", "What is happening to the {subject}"),
-    Opening("temporal", "What is shown at the start of the video?", part=(0, 0.4)),
-    Opening("temporal", "What is shown at the end of the video?", part=(0.6, 1)),
+    Opening("motion", "What is happening to the {subject}", avoid=_VAGUE),
+    Opening("temporal", "What is shown at the start of the video?", part=_START),
+    Opening("temporal", "What is shown at the end of the video?", part=_END),
 )
 
 
 def openings(subject: str, *, fine_tuned: bool) -> list[Opening]:
-    """Return the openings that suit a clip's main subject."""
+    """Return the openings that suit a clip's main subject, which may be empty."""
     chosen: tuple[Opening, ...] = _FOR_ANY
     if _PERSON.search(subject):
         chosen += _FOR_ACTORS + _FOR_PEOPLE
@@ -63,11 +67,13 @@ def openings(subject: str, *, fine_tuned: bool) -> list[Opening]:
         chosen += _FOR_ACTORS if _ANIMAL.search(subject) else _FOR_THINGS
     if fine_tuned:  # it has learned to write whole questions from the type alone
         chosen += tuple(Opening(name, "") for name in TYPES)
+
+    def filled(text: str) -> str:
+        return text.format(subject=subject, be="are" if _PLURAL.search(subject) else "is").strip()
+
     return [
         replace(
-            opening,
-            text=opening.text.format(subject=subject),
-            avoid=tuple(word.format(subject=subject) for word in opening.avoid),
+            opening, text=capitalised(filled(opening.text)), avoid=tuple(map(filled, opening.avoid))
         )
         for opening in chosen
     ]

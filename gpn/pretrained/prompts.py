@@ -7,7 +7,7 @@ from gpn.feature_cache import FRAMES_PER_CLIP
 from gpn.pretrained.language_model import LanguageModel
 from gpn.pretrained.token_tree import TokenTree
 from gpn.records import Clip, Span
-from gpn.text import NUMBER_WORDS
+from gpn.text import NUMBER_WORDS, capitalised
 
 # The two read different frames, so that agreeing means more than repeating.
 GENERATOR_FRAMES = (0, 2, 4)
@@ -48,7 +48,7 @@ class Prompts:
 
     def answer_tokens(self, answer: str) -> list[int]:
         """Write an answer in the model's own manner, "Red.", so that only its content is judged."""
-        return self.model.tokens(f"{self.model.reply_gap}{_capitalised(answer).rstrip('.')}.")
+        return self.model.tokens(f"{self.model.reply_gap}{capitalised(answer).rstrip('.')}.")
 
     def _view(self, own_frames: tuple[int, ...], span: Span | None) -> int:
         inside = self.clip.frames_within(span, FRAMES_PER_CLIP)
@@ -57,7 +57,7 @@ class Prompts:
 
 
 def as_question(text: str) -> str:
-    return f"{_capitalised(text.strip()).rstrip(' ?')}?"
+    return f"{capitalised(text.strip()).rstrip(' ?')}?"
 
 
 def as_answer(reply: str) -> str:
@@ -66,7 +66,3 @@ def as_answer(reply: str) -> str:
     if not answer[1:2].isupper():  # "TV" stays
         answer = answer[:1].lower() + answer[1:]
     return NUMBER_WORDS.get(answer, answer)
-
-
-def _capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]

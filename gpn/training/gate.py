@@ -26,7 +26,7 @@ _VARIETY_MARGIN = 0.15  # as a share of the live version's figure
 class Measurement:
     human: dict[str, float]  # mean log-likelihood a token, by video
     accepted: dict[str, float]
-    judged: list[tuple[Signals, float, bool]]  # with the agreement given, and the outcome
+    judged: Sequence[tuple[Signals, float, bool]]  # with the agreement given, and the outcome
     distinct_questions: float | None  # a clip
 
     def figures(self) -> dict[str, float | None]:

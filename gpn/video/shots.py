@@ -37,7 +37,8 @@ def cut(duration: float, changes: Sequence[float]) -> list[Span]:
     """Cover the video with clips of 10 to 60 s. One of up to a minute stays whole."""
     if duration <= MAX_CLIP_SECONDS:
         return [(0.0, duration)]
-    spans, start = [], 0.0
+    spans: list[Span] = []
+    start = 0.0
     while True:
         latest = min(start + MAX_CLIP_SECONDS, duration - MIN_CLIP_SECONDS)
         possible = [time for time in changes if start + MIN_CLIP_SECONDS <= time <= latest]

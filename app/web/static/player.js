@@ -95,7 +95,7 @@ export class Player {
     else video.play().catch(() => {});
     $("#speed").textContent = `${this.#speed}×`;
     $("#pause-label").textContent = this.#paused ? "Play" : "Pause";
-    $("#sound-label").textContent = video.muted ? "Sound on" : "Mute";
+    $("#sound-label").textContent = video.muted ? "Unmute" : "Mute";
   }
 
   #loop() {

@@ -52,7 +52,7 @@ function drawPair(clip, pair) {
   };
   for (const selector in texts) $(selector, row).textContent = texts[selector];
   $(".span", row).hidden = !texts[".span"];
-  $(".other", row).hidden = !hasOtherAnswer(pair);
+  $(".other", row).hidden = !hasOtherAnswer(pair) || pair.status !== "pending";
   return row;
 }
 

@@ -1,0 +1,12 @@
+// Runs from a key's own timestamp until another clip's name is up and its video has a picture.
+window.switchTimes = [];
+addEventListener("keydown", ({ timeStamp }) => {
+  const name = () => document.querySelector("#clip-name").textContent;
+  const before = name();
+  const poll = () => {
+    const ready = document.querySelector("video.current")?.readyState >= 2;
+    if (ready) switchTimes.push(performance.now() - timeStamp);
+    else setTimeout(poll, 2);
+  };
+  setTimeout(() => name() !== before && poll());
+}, true);

@@ -1,0 +1,204 @@
+from dataclasses import replace
+
+import pytest
+import torch
+import transformers
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.random_models import TINY, drawn_example, tokenizer
+from gpn.device import Device
+from gpn.errors import ModelError
+from gpn.options import TrainingOptions
+from gpn.pretrained.prompts import Prompts, as_answer
+from gpn.pretrained.token_tree import ROOT
+from gpn.records import Clip, Example, Label, Pair
+from gpn.training.loop import train
+from tests.tiny_models import EXACT_CPU, backbone_of
+
+EXAMPLE = drawn_example(0)
+CLIP = EXAMPLE.clip
+PAIRS = [label.pair for label in EXAMPLE.labels]
+WEATHER = Pair("What kind of weather is it?", "sunny", "other")
+FAST = TrainingOptions(learning_rate=0.01)
+
+
+@pytest.fixture
+def backbone(tiny_models, tmp_path):
+    return backbone_of(tiny_models.model, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def model(tiny_models, tmp_path_factory):
+    return backbone_of(tiny_models.model, tmp_path_factory.mktemp("features")).model
+
+
+def labelled(pair, source, seeds=range(4)):
+    return [Example(drawn_example(seed).clip, (Label(pair, source),)) for seed in seeds]
+
+
+@given(st.lists(st.lists(st.integers(10, 13), min_size=1, max_size=6), min_size=1, max_size=5))
+def test_each_branch_of_a_tree_equals_the_model_run_on_it_alone(model, branches):
+    tree = model.tree()
+    for branch in branches:  # one at a time, so that the cache is used too
+        together = tree.next_token_log_probs([tree.extend(ROOT, branch)])[0]
+        alone = model.model(input_ids=torch.tensor([branch])).logits[0, -1].log_softmax(-1)
+        torch.testing.assert_close(together, alone, atol=1e-4, rtol=1e-4)
+
+
+def test_cached_frames_give_what_the_stock_processor_and_model_give(model):
+    prompts = Prompts(model, model.tree(), CLIP)
+    ours = prompts.tree.next_token_log_probs([prompts.ask(prompts.pretester_view(None), "Why?")])
+    content = [{"type": "image"}] * 2 + [
+        {"type": "text", "text": " Why?\nGive a very brief answer."}
+    ]
+    inputs = model.processor(
+        text=model.processor.apply_chat_template([{"role": "user", "content": content}]),
+        images=CLIP.read_frames([0.3, 0.7]),
+        do_image_splitting=False,
+        return_tensors="pt",
+    )
+    stock = model.model(**inputs).logits[:, -1].log_softmax(-1)
+    torch.testing.assert_close(ours, stock, atol=1e-4, rtol=1e-4)
+
+
+def test_bfloat16_kernels_agree_with_float32(tiny_models, backbone, tmp_path):
+    half = backbone_of(
+        tiny_models.model, tmp_path / "half", replace(EXACT_CPU, dtype=torch.bfloat16)
+    )
+    exact = backbone.load(None).log_likelihoods(CLIP, PAIRS)
+    assert half.load(None).log_likelihoods(CLIP, PAIRS) == pytest.approx(exact, abs=0.05)
+
+
+def test_the_generator_writes_across_the_types(backbone):
+    drafts = backbone.load(None).propose(CLIP)
+    assert WEATHER in drafts and len({pair.type for pair in drafts}) >= 7
+
+
+def test_the_pretester_sees_neither_the_proposal_nor_other_pairs(backbone):
+    network = backbone.load(None)
+    (right,) = network.pretest(CLIP, [WEATHER])
+    *_, wrong, crowded = network.pretest(CLIP, [*PAIRS, replace(WEATHER, answer="grass"), WEATHER])
+    assert right.answer == wrong.answer == "sunny"
+    assert wrong.proposal_log_prob < right.proposal_log_prob - 2
+    assert crowded.proposal_log_prob == pytest.approx(right.proposal_log_prob, abs=1e-4)
+
+
+def test_the_pretester_reads_other_frames_than_the_generator(backbone):
+    def blanked(name, indexes):
+        def read(times):
+            return [p * (i not in indexes) for i, p in enumerate(CLIP.read_frames(times))]
+
+        return Clip(name, 0, 1, read)
+
+    network = backbone.load(None)
+    assert network.pretest(blanked("a", (0, 2, 4)), PAIRS) == network.pretest(CLIP, PAIRS)
+    assert network.pretest(blanked("b", (1, 3)), PAIRS) != network.pretest(CLIP, PAIRS)
+
+
+def test_frames_are_encoded_once_and_a_damaged_cache_is_made_again(tiny_models, tmp_path):
+    reads = []
+    clip = replace(CLIP, read_frames=lambda times: reads.append(times) or CLIP.read_frames(times))
+    for _ in range(2):
+        backbone_of(tiny_models.model, tmp_path).load(None).propose(clip)
+    assert len(reads) == 1
+    next(tmp_path.rglob("*.safetensors")).write_bytes(b"damaged")
+    assert WEATHER in backbone_of(tiny_models.model, tmp_path).load(None).propose(clip)
+
+
+def test_text_that_spells_a_control_token_stays_text(model):
+    assert not set(model.tokens("<image> <end_of_utterance>")) & model.end_tokens
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [(" She is dancing.", "dancing"), (" Two.", "2"), (" TV.", "TV"), (" A red hat", "a red hat")],
+)
+def test_replies_become_short_answers(reply, answer):
+    assert as_answer(reply) == answer
+
+
+def test_each_kind_of_label_feeds_its_own_terms(backbone):
+    trainee = backbone.trainee(TrainingOptions())
+
+    def terms(source):
+        losses = trainee.losses(labelled(PAIRS[0], source, [0]))
+        return {name: value.item() for name, value in losses.items()}
+
+    human, pseudo, wrong = terms("human"), terms("pseudo"), terms("wrong")
+    assert terms("accepted") == human and min(human.values()) > 0
+    assert pseudo == pytest.approx({n: 0.3 * v for n, v in human.items()} | {"consistency": 0})
+    chance = torch.tensor(trainee.pretest(CLIP, PAIRS[:1])[0].proposal_log_prob).exp()
+    avoided = -0.5 * torch.log(1 - chance).item()
+    assert wrong == pytest.approx(dict.fromkeys(human, 0) | {"pretester": avoided}, abs=1e-4)
+
+
+def test_a_wrong_answer_becomes_less_likely(backbone):
+    trainee = backbone.trainee(FAST)
+    before = trainee.pretest(CLIP, [WEATHER])[0].proposal_log_prob
+    list(train(trainee, labelled(WEATHER, "wrong"), EXACT_CPU))
+    assert trainee.pretest(CLIP, [WEATHER])[0].proposal_log_prob < before - 1
+
+
+def test_a_trainee_learns_while_the_live_version_is_untouched(backbone, tmp_path):
+    edited = replace(WEATHER, answer="grass")
+    live, trainee = backbone.load(None), backbone.trainee(FAST)
+    drafts = live.propose(CLIP)
+    for step in train(trainee, labelled(edited, "human", range(1, 9)), EXACT_CPU):
+        if step.number % 10 == 0:
+            assert live.propose(CLIP) == drafts
+    assert edited in trainee.propose(CLIP)
+
+    trainee.save(tmp_path / "v1")
+    learned = trainee.log_likelihoods(CLIP, PAIRS)
+    assert backbone.load(tmp_path / "v1").log_likelihoods(CLIP, PAIRS) == pytest.approx(learned)
+    assert backbone.trainee(FAST).log_likelihoods(CLIP, PAIRS) == live.log_likelihoods(CLIP, PAIRS)
+
+
+def test_resuming_gives_the_weights_of_an_unbroken_run(backbone, tmp_path, monkeypatch):
+    monkeypatch.setattr("gpn.training.loop._CHECKPOINT_SECONDS", -1)
+    examples = labelled(replace(WEATHER, answer="grass"), "human")
+    unbroken = [step.loss for step in train(backbone.trainee(FAST), examples, EXACT_CPU)]
+    for step in train(backbone.trainee(FAST), examples, EXACT_CPU, tmp_path / "checkpoint"):
+        if step.number == 5:
+            break
+    resumed = train(backbone.trainee(FAST), examples, EXACT_CPU, tmp_path / "checkpoint")
+    assert [step.loss for step in resumed] == pytest.approx(unbroken[5:])
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_mixed_precision_keeps_float32_adapters_and_learns(tiny_models, tmp_path, dtype):
+    device = Device(torch.device("cpu"), dtype, "CPU")
+    trainee = backbone_of(tiny_models.model, tmp_path, device).trainee(FAST)
+    steps = list(train(trainee, labelled(replace(WEATHER, answer="grass"), "human"), device))
+    assert {parameter.dtype for parameter in trainee.parameters()} == {torch.float32}
+    assert steps[-1].loss < steps[0].loss / 2
+
+
+def test_an_adapter_refuses_another_base_model(backbone, tiny_models, tmp_path):
+    backbone.trainee(FAST).save(tmp_path / "v1")
+    untaught = tiny_models.model.replace("taught", "writer")
+    with pytest.raises(ModelError, match="was trained on"):
+        backbone_of(untaught, tmp_path).load(tmp_path / "v1")
+
+
+def test_a_model_of_another_family_runs_and_trains(tmp_path):
+    template = "USER: <image>\n{{ messages[0].content[1].text }} ASSISTANT:"
+    transformers.LlavaProcessor(
+        transformers.CLIPImageProcessor(size=32, crop_size=32),
+        tokenizer(),
+        patch_size=16,
+        num_additional_image_tokens=1,
+        vision_feature_select_strategy="default",
+        chat_template=template,
+    ).save_pretrained(tmp_path / "llava")
+    config = transformers.LlavaConfig(
+        text_config={"model_type": "qwen2", "vocab_size": TINY.vocabulary, **TINY.decoder},
+        vision_config={"image_size": 32, "patch_size": 16, **TINY.encoder},
+        image_token_index=3,
+    )
+    transformers.LlavaForConditionalGeneration(config).save_pretrained(tmp_path / "llava")
+    trainee = backbone_of(tmp_path / "llava", tmp_path).trainee(FAST)
+    before = trainee.pretest(CLIP, [WEATHER])[0].proposal_log_prob
+    list(train(trainee, labelled(WEATHER, "human"), EXACT_CPU))
+    assert trainee.pretest(CLIP, [WEATHER])[0].proposal_log_prob > before + 1
