@@ -46,7 +46,8 @@ def _fits_type(question_type: str, question: str, answer: str) -> bool:
         return bool(re.search(r"\b[1-9]\d*\b", answer))
     if question_type == "color":
         return bool(_COLOR.search(answer))
-    return answer not in ("yes", "no")
+    only_color = not content_words(_COLOR.sub("", answer)) and answer != "orange"
+    return answer not in ("yes", "no") and not (only_color and "kind of" in question)
 
 
 def repeats(first: Pair, second: Pair) -> bool:

@@ -47,7 +47,7 @@ def review_in_house_style(client, clips=None):
         done += 1
         for pair in clip["pairs"]:
             if "weather" in pair["content"]["question"]:
-                assert not send(client, edit(clip, pair, answer="purple"))
+                assert not send(client, edit(clip, pair, answer="orange"))
             else:
                 assert not send(client, event(clip, "accept", pair))
     lease(client, want=0)

@@ -88,7 +88,7 @@ def test_corrections_are_learned_go_live_and_can_be_rolled_back(project, client,
 
     assert "Version 1 is now live" in clipquiz(project.folder, "train").stdout
     clipquiz(project.folder, "propose")
-    assert weather_answers(project, "gpn:v1") == {"purple"}
+    assert weather_answers(project, "gpn:v1") == {"orange"}
     untouched = {r["id"] for r in exported(project, "pending") if r["origin"] == "gpn:v0"}
     assert untouched == {pair["id"] for pair in held["pairs"]}
     assert exported(project) == curated

@@ -76,9 +76,11 @@ def test_the_whole_job_with_the_real_models(page, tmp_path, monkeypatch):
             name = page.inner_text("#clip-name")
             count = page.locator("#pairs .pair").count()
             assert count >= 5
-            page.keyboard.type(f"nWhich way does it go?\t{scenes[name].direction}\n")
+            page.keyboard.type("nWhich way does it go?")
+            page.keyboard.press("Tab")
+            page.keyboard.type(f"{scenes[name].direction}\n")
             page.keyboard.type("a" * count)
-        expect(page.get_by_text("Every clip is reviewed")).to_be_visible(**LONG)
+        expect(page.get_by_text("Every clip is reviewed")).to_be_visible(timeout=30_000)
 
         page.get_by_role("navigation").get_by_role("link", name="Export").click()
         with page.expect_download() as download:

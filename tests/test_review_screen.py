@@ -58,7 +58,8 @@ def test_a_clip_is_reviewed_by_keys(project, page, server):
     press(page, "a", "r", "2", "e")
     page.keyboard.type("arrant fuss")  # every letter is also a shortcut
     press(page, "Enter", "q", "Escape", "n")
-    page.keyboard.type("How many suns are there?\tone\n")
+    page.keyboard.type("How many suns are there?")
+    press(page, "Tab", "1", "Enter")
     by_question = {record["question"]: record for record in saved(page, project)}
     assert {q: r["status"] for q, r in by_question.items()} == {
         questions[0]: "accepted",

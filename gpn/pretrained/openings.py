@@ -36,7 +36,7 @@ _FOR_ANY = (
     Opening("spatial", "What is next to the", avoid=_VAGUE + _PEOPLE),
     Opening("object", "What is on the", avoid=_VAGUE),
     Opening("location", "Where {be} the {subject}", avoid=_VAGUE),
-    Opening("yes_no", "{be} the {subject}", avoid=_VAGUE),
+    Opening("yes_no", "{be} the {subject}", avoid=(*_VAGUE, "?", "in")),
     Opening("yes_no", "Is there a", avoid=(*_PEOPLE, "man", "woman", "character", "{subject}")),
     Opening("other", "What kind of", avoid=("music", "video", "image", "background")),
 )

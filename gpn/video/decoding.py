@@ -54,17 +54,19 @@ class Timeline:
 
     def __init__(self, stream: VideoStream) -> None:
         self._usual_length = frame_seconds(stream)
-        self.origin = 0.0  # the first frame's own stamp
+        # AVI has no presentation stamps, so with B-frames the made-up ones come out of order.
+        self._by_decoding_order = stream.container.format.name == "avi"
+        self._origin = 0.0
         self.frames = 0
         self.time = 0.0
         self.end = 0.0
 
     def place(self, frame: av.VideoFrame) -> float:
-        # AVI has no presentation stamps, so with B-frames its `pts` come out of order.
-        stamp, unit = frame.best_effort_timestamp, float(frame.time_base or 0)
+        stamp = frame.dts if self._by_decoding_order else frame.best_effort_timestamp
+        unit = float(frame.time_base or 0)
         if stamp is not None and not self.frames:
-            self.origin = stamp * unit
-        stamped = -1.0 if stamp is None else stamp * unit - self.origin
+            self._origin = stamp * unit
+        stamped = -1.0 if stamp is None else stamp * unit - self._origin
         self.time = stamped if stamped > self.time else self.end
         self.end = self.time + (frame.duration * unit or self._usual_length)
         self.frames += 1

@@ -72,9 +72,7 @@ def _decode(
 
 def _first_frame_stamp(source: Path) -> float:
     with open_video(source) as (container, stream):
-        timeline = Timeline(stream)
-        timeline.place(next(container.decode(stream)))
-        return timeline.origin
+        return next(container.decode(stream)).time or 0.0
 
 
 class _PictureTrack:
