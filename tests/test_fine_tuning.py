@@ -7,11 +7,12 @@ from app.errors import AppError
 from app.fine_tuning import fine_tune
 from app.jobs import Job, cancel
 from app.model_service import ModelService
+from app.project import Project
 from app.proposing import keep_reviewers_supplied
 from app.training_plan import make_plan, request_fine_tune
 from db import jobs, versions
 from gpn.video.drawing import Scene
-from tests.conftest import clipquiz, exported, use_tiny_models
+from tests.conftest import clipquiz, exported, use_tiny_models, write_settings
 from tests.reviewing import edit, event, lease, next_clip, review_in_house_style, send
 
 
@@ -25,6 +26,7 @@ def run_job(project, between_steps):
 
 
 def add_new_clips(project, tmp_path, seeds):
+    write_settings(project.folder, **vars(project.settings) | {"pairs_per_clip": 20})
     for seed in seeds:
         Scene.random(seed).write(tmp_path / f"new/{seed}.mp4", seconds=2, frames_per_second=5)
     clipquiz(project.folder, "add", tmp_path / "new")
@@ -71,7 +73,7 @@ def test_verdicts_become_labels(project, client, tiny_models):
 def test_pseudo_labels_are_confident_few_and_never_held_out(project, client, tiny_models):
     review_in_house_style(client, clips=3)
     use_tiny_models(project.folder, tiny_models, pseudo_label_threshold=0)
-    plan = make_plan(type(project)(project.folder))
+    plan = make_plan(Project(project.folder))
     trained = [label for each in plan if not each.held_out for label in each.labels]
     pseudo = [each for each in plan for label in each.labels if label.source == "pseudo"]
     assert len(pseudo) == sum(label.confirmed for label in trained) > 0
@@ -144,7 +146,7 @@ def test_an_interrupted_fine_tune_resumes(project, client, monkeypatch):
 def test_reviewers_are_kept_supplied_during_a_fine_tune(project, client, tmp_path):
     review_in_house_style(client)
     add_new_clips(project, tmp_path, range(50, 55))
-    service = ModelService(project)
+    service = ModelService(Project(project.folder))
     work = partial(fine_tune, service, between_steps=partial(keep_reviewers_supplied, service))
     assert "is now live" in Job(project, request_fine_tune(project)).run(work)
     assert len({record["video"] for record in exported(project, "pending")}) == 3
