@@ -53,5 +53,5 @@ def _review_everything(page: Page) -> list[float]:
             return page.evaluate("switchTimes")
         page.wait_for_timeout(1000)  # watching
         for _ in range(page.locator("#pairs .pending").count()):
-            page.keyboard.press("a")
+            page.keyboard.press("a", delay=50)
         page.wait_for_timeout(500)

@@ -111,7 +111,8 @@ export class Player {
     const { start, end } = this.#clip;
     const clock = `${this.time.toFixed(1)} / ${end.toFixed(1)} s`;
     $("#stage p").hidden = !this.#video.error;
+    if ($("#clock").textContent === clock) return; // repainting ten times a second is enough
+    $("#clock").textContent = clock;
     $("#seek").value = (this.time - start) / (end - start);
-    if ($("#clock").textContent !== clock) $("#clock").textContent = clock;
   }
 }
