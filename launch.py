@@ -56,15 +56,32 @@ def pip_install(*arguments: str) -> bool:
     return subprocess.run(command, stdout=sys.stderr).returncode == 0
 
 
+def reachable(address: str) -> bool:
+    import urllib.request  # slow, and needed only while installing
+
+    try:
+        with urllib.request.urlopen(address, timeout=20):
+            return True
+    except OSError:
+        return False
+
+
 def install_torch() -> None:
     chosen = os.environ.get("CLIPQUIZ_TORCH_BUILD")
     build = chosen or torch_build(platform.system(), *nvidia_gpu())
     requirements = (ROOT / "requirements.txt").read_text(encoding="utf-8")
     packages = re.findall(r"^torch\S*", requirements, re.MULTILINE)
-    if build and not pip_install("--retries", "1", "--index-url", TORCH_BUILDS + build, *packages):
+    if not build:
+        return
+    # Asked first: with the index down, pip would mix in whatever other builds it is set to see.
+    if not reachable(f"{TORCH_BUILDS}{build}/"):
+        if chosen:
+            sys.exit(f"{TORCH_BUILDS}{build}/ does not answer.")
+        print(f"PyTorch's {build} build is out of reach. Using PyPI's instead.", file=sys.stderr)
+    elif not pip_install("--index-url", TORCH_BUILDS + build, *packages):
         if chosen:
             sys.exit(f"PyTorch's {build} build could not be installed; the reason is above.")
-        print(f"PyTorch's {build} build is out of reach. Using PyPI's instead.", file=sys.stderr)
+        print(f"PyTorch has no {build} build for this Python. Using PyPI's.", file=sys.stderr)
 
 
 def set_up(extra: str) -> None:

@@ -3,7 +3,8 @@
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from app.wording import count
-from gpn.options import BACKBONES
+from gpn.options import BACKBONES, DEFAULT_TEXT_MODEL
 
 if TYPE_CHECKING:
     from app.jobs import Job
@@ -28,7 +29,11 @@ _PROJECT = partial(
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
 )
-_BACKBONE = click.option("--backbone", type=click.Choice(BACKBONES), help="Which network to use.")
+_BACKBONE = click.option(
+    "--backbone",
+    type=click.Choice(list(BACKBONES)),
+    help="Which network. [default: the one that proposes; see `use`]",
+)
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -49,13 +54,13 @@ def _command(name: str, *, opens_project: bool = True) -> Callable[..., click.Co
         @cli.command(name)
         @_PROJECT(help="The project's folder, made if need be. [default: clipquiz-project]")
         @wraps(function)
-        def command(folder: Path | None, **options: Any) -> None:
+        def command(folder: Path | None, backbone: str | None = None, **options: Any) -> None:
             from app.errors import USER_ERRORS, explain
             from app.project import Project
 
             folder = folder or click.get_current_context().obj
             try:
-                function(Project(folder) if opens_project else folder, **options)
+                function(Project(folder, backbone) if opens_project else folder, **options)
             except BrokenPipeError:
                 raise
             except USER_ERRORS as error:
@@ -85,6 +90,15 @@ def _with_models(work: Callable[["ModelService", "Job"], str]) -> Callable[["Job
     return run
 
 
+@contextmanager
+def _service(project: "Project") -> Iterator["ModelService"]:
+    from app.console import Console
+    from app.model_service import ModelService
+
+    with closing(Console()) as console:
+        yield ModelService(project, console.report)
+
+
 @_command("serve")
 @click.argument("paths", nargs=-1, type=_VIDEOS)
 @click.option("--port", type=click.IntRange(0, 65535), help="[default: the last one, or 7860]")
@@ -101,6 +115,7 @@ def serve(project: "Project", paths: tuple[Path, ...], port: int | None, no_brow
 def add(project: "Project", paths: tuple[Path, ...]) -> None:
     """Add video files and folders. Fails only if none of them can be used."""
     from app.library import add_videos, request_add
+    from app.status import trouble
     from db import videos
 
     job_id = request_add(project, paths)
@@ -109,18 +124,23 @@ def add(project: "Project", paths: tuple[Path, ...]) -> None:
     finally:
         with project.db.read() as connection:
             for video in videos.all_finished(connection):
-                if video.job_id == job_id and video.error:
-                    click.echo(f"{video.name}: {video.error}", err=True)
+                if video.job_id == job_id and (note := trouble(video._asdict())):
+                    click.echo(note, err=True)
 
 
 @_command("propose")
 @_BACKBONE
-def propose(project: "Project", backbone: str | None) -> None:
+@click.option("--again", is_flag=True, help="Also replace other versions' unreviewed pairs.")
+def propose(project: "Project", again: bool) -> None:
     """Propose ranked pairs for the clips that need them."""
     from app.jobs import open_job
     from app.proposing import propose_all
 
-    _run(project, open_job(project, "propose"), _with_models(propose_all))
+    _run(
+        project,
+        open_job(project, "propose", {"again": True} if again else {}),
+        _with_models(propose_all),
+    )
 
 
 @_command("import")
@@ -134,24 +154,22 @@ def import_(project: "Project", files: tuple[Path, ...], pending: bool) -> None:
 
 
 @_command("score")
+@_BACKBONE
 @click.argument("file", type=_EXISTING_FILE)
 def score(project: "Project", file: Path) -> None:
     """Print each record again with its agreement. Stores no pair."""
-    from app.console import Console
     from app.formats.native import as_line
-    from app.model_service import ModelService
     from app.scoring import score_file
 
-    console = Console()
-    records = score_file(ModelService(project, console.report), file)
-    console.close()
+    with _service(project) as service:
+        records = score_file(service, file)
     for record in records:
         click.echo(as_line(record).encode(errors="backslashreplace"))
 
 
 @_command("train")
 @_BACKBONE
-def train(project: "Project", backbone: str | None) -> None:
+def train(project: "Project") -> None:
     """Fine-tune on the verdicts, and make the result live if it is better."""
     from app.training_plan import request_fine_tune
 
@@ -162,6 +180,7 @@ def train(project: "Project", backbone: str | None) -> None:
 
 
 @_command("promote")
+@_BACKBONE
 @click.argument("version", type=int)
 def promote(project: "Project", version: int) -> None:
     """Make a version live by hand. Version 0 is the untrained model."""
@@ -173,6 +192,7 @@ def promote(project: "Project", version: int) -> None:
 
 
 @_command("rollback")
+@_BACKBONE
 def rollback(project: "Project") -> None:
     """Go back to the version that was live before."""
     from db import versions
@@ -180,6 +200,48 @@ def rollback(project: "Project") -> None:
     with project.db.write() as connection:
         version = versions.roll_back(connection, project.line)
     click.echo(f"Version {version.number} is live.")
+
+
+@_command("use")
+@click.argument("name", type=click.Choice(list(BACKBONES)))
+def use(project: "Project", name: str) -> None:
+    """Choose the backbone that proposes from now on."""
+    project.propose_with(name)
+    click.echo(f"The {name} network now proposes.")
+
+
+@_command("evaluate")
+@_BACKBONE
+@click.argument("file", required=False, type=_EXISTING_FILE)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with figures as fractions.")
+def evaluate(project: "Project", file: Path | None, as_json: bool) -> None:
+    """Measure the live version against a file's pairs, or the held-out ones."""
+    from app.evaluating import evaluate_live
+    from app.evaluation_report import answer_rows, question_rows
+
+    with _service(project) as service:
+        figures = evaluate_live(service, project.line.backbone, file)
+    rows = [f"{name:24} {value}" for name, value in question_rows(figures) + answer_rows(figures)]
+    click.echo(json.dumps(figures, indent=2) if as_json else "\n".join(rows))
+
+
+@_command("experiments")
+@click.argument("out", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--test", "test_file", type=_EXISTING_FILE, help="[default: the held-out pairs]")
+@click.option(
+    "--captions", "caption_files", multiple=True, type=_EXISTING_FILE, help="People's captions."
+)
+@click.option(
+    "--seeds", default=3, type=click.IntRange(1), show_default=True, help="Random starts."
+)
+@click.option("--text-model", default=DEFAULT_TEXT_MODEL, show_default=True)
+def experiments(project: "Project", out: Path, **options: Any) -> None:
+    """Run the paper's ablations, baselines and downstream test into OUT."""
+    from app.experiments import run_experiments
+
+    with _service(project) as service:
+        run_experiments(service, out, **options)
+    click.echo(f"Wrote {click.format_filename(out / 'tables.md')}.")
 
 
 @_command("export")

@@ -3,6 +3,7 @@
 import shutil
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
@@ -10,58 +11,66 @@ from pydantic import TypeAdapter
 
 from app.errors import AppError
 from app.jobs import Cancelled, Job
-from app.model_service import ModelService
+from app.model_service import ModelService, ranker_of
 from app.training_plan import PlannedClip, make_plan
 from db import clips, jobs, versions
 from db.database import Record
 from gpn.backbone import Trainee
-from gpn.errors import VideoError
 from gpn.files import atomic_path
+from gpn.options import BACKBONES
 from gpn.proposer import Proposer
-from gpn.records import Example
-from gpn.training.gate import Measurement, decide
+from gpn.records import Example, Report
+from gpn.training.gate import Decision, Measurement, decide
 from gpn.training.loop import train
 from gpn.training.measurement import measure
 
-_PLAN = TypeAdapter(list[PlannedClip])
 _MAX_HELD_OUT_CLIPS = 60
 _CURVE_POINTS = 300
+
+
+@dataclass(frozen=True)
+class _Plan:
+    live_number: int
+    clips: list[PlannedClip]
 
 
 def fine_tune(
     service: ModelService, job: Job, *, between_steps: Callable[[], None] = lambda: None
 ) -> str:
     """`between_steps` is called often, and may use the live version."""
-    if job.arguments["base_model"] != service.project.line.base_model:
+    line = versions.Line(**job.arguments)
+    if line not in service.project.lines.values():
         raise AppError("The model in the settings changed after this fine-tune began. Start again.")
 
     def advance(activity: str, done: float, total: float) -> None:
         job.report(activity, done, total)
         between_steps()
 
-    training, held_out = _examples(service, job, advance)
-    trainee = service.backbone.trainee(service.project.settings.training_options())
-    _train(service, job, trainee, training, advance)
-
-    live = service.live_version()
-    old = service.proposer(live)
-    new = Proposer(trainee, old.matcher, old.ranker)
+    plan = _plan(service, job, line)
+    training, held_out = _examples(service, line, plan.clips, advance)
+    with service.project.db.read() as connection:
+        live = next(v for v in versions.of_line(connection, line) if v.number == plan.live_number)
+    trainee = service.models.backbone(line.backbone).trainee(
+        training, service.project.settings.training_options(), service.project.version_folder(live)
+    )
+    _train(service, job, trainee, advance)
+    ranker = ranker_of(live.weights)
 
     def test(name: str, current: Callable[[], Proposer]) -> Measurement:
+        advance(f"Testing {name}", 0, len(held_out))
         return measure(
             current, held_out, lambda done: advance(f"Testing {name}", done, len(held_out))
         )
 
-    after = test("the new version", lambda: new)
-    before = test(
-        "the live version",
-        lambda: Proposer(service.proposer(live).network, old.matcher, old.ranker),
-    )
-    decision = decide(before, after)
-    weights = old.ranker.refitted([(signals, kept) for signals, _, kept in after.judged]).weights
+    after = test("the new version", lambda: Proposer(trainee, ranker))
+    before, decision = None, Decision(True, "It is this network's first, with nothing to beat.")
+    if live.number or BACKBONES[line.backbone].works_untrained:
+        before = test("the live version", lambda: service.proposer(live))
+        decision = decide(before, after)
+    weights = ranker.refitted([(signals, kept) for signals, _, kept in after.judged]).weights
     report = {
         "compared_with": live.number,
-        "before": before.figures(),
+        "before": before.figures() if before else {},
         "after": after.figures(),
         "passed": decision.passed,
         "reason": decision.reason,
@@ -72,21 +81,25 @@ def fine_tune(
     return _store(service, job, trainee, live, weights, report)
 
 
+def _plan(service: ModelService, job: Job, line: versions.Line) -> _Plan:
+    """Settle the pairs and the version to beat once, so that a resumed job is the same job."""
+    path, adapter = job.folder / "plan.json", TypeAdapter(_Plan)
+    if not path.exists():
+        plan = _Plan(service.live_version(line.backbone).number, make_plan(service.project, line))
+        with atomic_path(path) as scratch:
+            scratch.write_bytes(adapter.dump_json(plan))
+    return adapter.validate_json(path.read_bytes())
+
+
 def _examples(
-    service: ModelService, job: Job, advance: Callable[[str, float, float], None]
+    service: ModelService, line: versions.Line, plan: Sequence[PlannedClip], advance: Report
 ) -> tuple[list[Example], list[Example]]:
     """Return the examples to train on and those held out, with their frames encoded."""
-    path = job.folder / "plan.json"
-    if not path.exists():
-        with atomic_path(path) as scratch:
-            scratch.write_bytes(_PLAN.dump_json(make_plan(service.project)))
-    plan = _PLAN.validate_json(path.read_bytes())
     tested = [planned for planned in plan if planned.held_out]
     tested.sort(key=lambda planned: not any(each.source == "human" for each in planned.labels))
     used = [planned for planned in plan if planned.labels and not planned.held_out]
     used += tested[:_MAX_HELD_OUT_CLIPS]
 
-    backbone = service.backbone
     training: list[Example] = []
     held_out: list[Example] = []
     for done, planned in enumerate(used):
@@ -94,31 +107,18 @@ def _examples(
         with service.project.db.read() as connection:
             row = clips.get(connection, planned.clip_id)
         assert row is not None  # clips are never removed
-        clip = service.clip(row, planned.window)
-        try:
-            backbone.encode(clip)
-            service.models.matcher.frames.get(clip)
-        except VideoError as error:
-            with service.project.db.write() as connection:
-                clips.change(connection, row.id, error=str(error))
-            continue
-        example = Example(clip, tuple(planned.labels), tuple(planned.judged))
-        (held_out if planned.held_out else training).append(example)
+        if clip := service.encoded(line.backbone, row, planned.window):
+            example = Example(clip, tuple(planned.labels), tuple(planned.judged))
+            (held_out if planned.held_out else training).append(example)
     if not training:
         raise AppError("None of the reviewed videos can be read. The Videos page says why.")
     return training, held_out
 
 
-def _train(
-    service: ModelService,
-    job: Job,
-    trainee: Trainee,
-    examples: Sequence[Example],
-    advance: Callable[[str, float, float], None],
-) -> None:
+def _train(service: ModelService, job: Job, trainee: Trainee, advance: Report) -> None:
     recent = []
     checkpoint = job.folder / "checkpoint.safetensors"
-    for step in train(trainee, examples, service.models.device, checkpoint):
+    for step in train(trainee, service.models.device, checkpoint):
         recent.append(step.loss)
         if len(recent) > step.total // _CURVE_POINTS:
             with service.project.db.write() as connection:
@@ -135,17 +135,17 @@ def _store(
     weights: dict[str, float],
     report: dict[str, Any],
 ) -> str:
-    project = service.project
+    project, line = service.project, service.project.lines[live.backbone]
     saved = job.folder / "version"
     trainee.save(saved)
     # One transaction: a kill leaves either a whole version and a finished job, or neither.
     with project.db.write() as connection:
-        if report["passed"] and versions.live(connection, project.line).id != live.id:
+        if report["passed"] and versions.live(connection, line).id != live.id:
             report["passed"] = False
             report["reason"] += " But the live version was changed while it was being tested."
         version = versions.create(
             connection,
-            project.line,
+            line,
             job_id=job.id,
             report=report,
             prior_weights=weights,
@@ -156,7 +156,7 @@ def _store(
         if not jobs.change(connection, job.id, state="done", message=message):
             raise Cancelled("Cancelled.")
         if report["passed"]:
-            versions.promote(connection, project.line, version.number, how="gate")
+            versions.promote(connection, line, version.number, how="gate")
         folder = project.version_folder(version)
         assert folder is not None
         shutil.rmtree(folder, ignore_errors=True)  # left by a kill before its row was committed

@@ -14,6 +14,8 @@ from app.project import Project
 from app.records import PairRecord, home_clip, read_records, span_of
 from app.wording import count
 from db import clips, pairs
+from db.database import Record
+from gpn.records import Span
 
 
 def import_pairs(project: Project, paths: Sequence[Path], *, pending: bool) -> str:
@@ -35,6 +37,11 @@ def import_pairs(project: Project, paths: Sequence[Path], *, pending: bool) -> s
             else:
                 stored[key] = {wording}
                 own_clips = clips_of(record.video)
+                if own_clips and not _fits(own_clips, span_of(record)):
+                    raise AppError(
+                        f"{place}: the span starts at {record.start} s, but the video lasts "
+                        f"{own_clips[0].duration} s."
+                    )
                 clip_id = home_clip(own_clips, span_of(record)).id if own_clips else None
                 rows[key] = {"key": key, "clip_id": clip_id, **_row(record, pending)}
         pairs.add(connection, list(rows.values()))
@@ -53,9 +60,18 @@ def import_pairs(project: Project, paths: Sequence[Path], *, pending: bool) -> s
 def link_waiting_pairs(connection: Connection, video_name: str) -> None:
     if waiting := pairs.waiting_for(connection, video_name):
         own_clips = clips.of_video(connection, video_name)
-        homes = {pair.id: {"clip_id": home_clip(own_clips, span_of(pair)).id} for pair in waiting}
+        # A span beyond the end belongs to another cut of the video, and goes on waiting.
+        homes = {
+            pair.id: {"clip_id": home_clip(own_clips, span_of(pair)).id}
+            for pair in waiting
+            if _fits(own_clips, span_of(pair))
+        }
         pairs.change(connection, homes)
         clips.recount(connection, [clip.id for clip in own_clips])
+
+
+def _fits(own_clips: Sequence[Record], span: Span | None) -> bool:
+    return span is None or span[0] < own_clips[0].duration
 
 
 def _keyed_records(path: Path) -> Iterator[tuple[str, str, PairRecord]]:

@@ -29,7 +29,7 @@ class Job:
         self.arguments: dict[str, Any] = {}
         self._console = console
         self._activity = ""
-        self._began = (0.0, 0.0)  # when the activity was first reported, and how far it was
+        self._began: dict[str, tuple[float, float]] = {}  # when each was first reported, how far
         self._reported_at = 0.0
 
     def report(self, activity: str, done: float = 0, total: float = 0) -> None:
@@ -37,12 +37,10 @@ class Job:
         if self._console:
             self._console.report(activity, done, total)
         now = time.monotonic()
-        if activity != self._activity:
-            self._activity, self._began = activity, (now, done)
-        elif now - self._reported_at < _REPORT_SECONDS:
+        if activity == self._activity and now - self._reported_at < _REPORT_SECONDS:
             return
-        self._reported_at = now
-        since, done_then = self._began
+        self._activity, self._reported_at = activity, now
+        since, done_then = self._began.setdefault(activity, (now, done))
         left = (total - done) * (now - since) / (done - done_then) if done > done_then else None
         if not self._change(message=activity, done=done, total=total, seconds_left=left):
             raise Cancelled("Cancelled.")
@@ -64,6 +62,9 @@ class Job:
             lock.release()
             if self._console:
                 self._console.close()
+
+    def keep_result(self, result: dict[str, Any]) -> None:
+        self._change(result=result)
 
     def made_progress(self) -> None:
         """Say that a crash from here on is not a repeat of an earlier one."""

@@ -1,17 +1,20 @@
 """The project's models, loaded once, and its clips as the models see them."""
 
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from app.project import Project
-from db import facts, versions
+from db import clips, facts, versions
 from db.database import Record
 from gpn.agreement import Ranker
-from gpn.records import Clip, Report, Span, report_nothing
+from gpn.errors import VideoError
+from gpn.records import Clip, Cue, Report, Span, report_nothing
+from gpn.video import subtitles
 from gpn.video.frames import read_frames
 
 if TYPE_CHECKING:
-    from gpn.backbone import Backbone, Network
+    from gpn.backbone import Network
     from gpn.models import Models
     from gpn.proposer import Proposer
 
@@ -24,7 +27,7 @@ class ModelService:
     def __init__(self, project: Project, report: Report = report_nothing) -> None:
         self.project = project
         self.report = report  # told of downloads and loading
-        self._loaded: tuple[int, Network] | None = None
+        self._loaded: dict[str, tuple[int, Network]] = {}
         # Two models read each clip's frames, one after the other.
         self._read_frames = lru_cache(maxsize=1)(read_frames)
 
@@ -42,22 +45,21 @@ class ModelService:
             facts.put(connection, "device", models.device.describe())
         return models
 
-    @property
-    def backbone(self) -> "Backbone":
-        return self.models.backbone(self.project.line.backbone)
-
-    def live_version(self) -> Record:
+    def live_version(self, backbone: str | None = None) -> Record:
+        line = self.project.lines[backbone] if backbone else self.project.line
         with self.project.db.read() as connection:
-            return versions.live(connection, self.project.line)
+            return versions.live(connection, line)
 
     def proposer(self, version: Record) -> "Proposer":
-        backbone = self.backbone
+        backbone = self.models.backbone(version.backbone)
         from gpn.proposer import Proposer
 
-        if self._loaded is None or self._loaded[0] != version.id:
-            self._loaded = None
-            self._loaded = version.id, backbone.load(self.project.version_folder(version))
-        return Proposer(self._loaded[1], self.models.matcher, ranker_of(version.weights))
+        # Taken out first: a load that fails may have half replaced the old one.
+        loaded = self._loaded.pop(version.backbone, None)
+        if loaded is None or loaded[0] != version.id:
+            loaded = version.id, backbone.load(self.project.version_folder(version))
+        self._loaded[version.backbone] = loaded
+        return Proposer(loaded[1], ranker_of(version.weights))
 
     def clip(self, row: Record, span: Span | None = None) -> Clip:
         """Return a stored clip, or another span of its video."""
@@ -67,4 +69,28 @@ class ModelService:
             start,
             end,
             lambda times: self._read_frames(self.project.playable(row), tuple(times)),
+            cache(lambda: self._subtitles(row)),
         )
+
+    def encoded(self, backbone: str, row: Record, span: Span | None = None) -> Clip | None:
+        """Return the clip with its features cached, or set it aside if it cannot be read."""
+        clip = self.clip(row, span)
+        try:
+            self.models.backbone(backbone).encode(clip)
+        except VideoError as error:
+            self.set_aside(row, error)
+            return None
+        return clip
+
+    def set_aside(self, row: Record, error: VideoError) -> None:
+        with self.project.db.write() as connection:
+            clips.change(connection, row.id, error=str(error))
+
+    @cached_property
+    def _collection_subtitles(self) -> dict[str, list[Cue]]:
+        name = self.project.settings.subtitles
+        return subtitles.from_tvqa(self.project.folder / Path(name).expanduser()) if name else {}
+
+    def _subtitles(self, row: Record) -> list[Cue]:
+        own = subtitles.beside(self.project.folder / row.source)
+        return own or self._collection_subtitles.get(Path(row.name).stem, [])

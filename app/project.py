@@ -4,18 +4,21 @@ import secrets
 from functools import cached_property
 from pathlib import Path
 
+from app.errors import AppError
 from app.settings import read_settings, template
 from db import facts, versions
 from db.database import Database, Record
 from gpn.errors import VideoError
 from gpn.files import atomic_path
+from gpn.options import BACKBONES, DEFAULT_BACKBONE
 
 DATABASE = "clipquiz.sqlite"
 SETTINGS = "settings.toml"
 
 
 class Project:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, backbone: str | None = None) -> None:
+        """`backbone` stands in for the project's own choice, in this process."""
         self.folder = folder.expanduser().resolve()
         self.folder.mkdir(parents=True, exist_ok=True)
         settings_path = self.folder / SETTINGS
@@ -24,17 +27,40 @@ class Project:
                 scratch.write_text(template(), encoding="utf-8")
         self.settings = read_settings(settings_path)
         self.db = Database(self.folder / DATABASE)
-        self.line = versions.Line("pretrained", self.settings.model)
+        options = self.settings.model_options()
+        self.lines = {name: versions.Line(name, options.base_model(name)) for name in BACKBONES}
+        self._backbone = backbone
         with self.db.read() as connection:
             self.id: str = facts.get(connection, "project_id")
-            started = versions.of_line(connection, self.line)
-        if not started:
+            new = [line for line in self.lines.values() if not versions.of_line(connection, line)]
+        for line in new:
             with self.db.write() as connection:
-                versions.start_line(connection, self.line)
+                versions.start_line(connection, line)
 
         self.features = self.folder / "features"
         self.uploads = self.folder / "uploads"
         self.scratch = self.folder / "scratch"
+
+    @property
+    def line(self) -> versions.Line:
+        """The versions of the backbone that proposes."""
+        if self._backbone:
+            return self.lines[self._backbone]
+        with self.db.read() as connection:
+            chosen = facts.get(connection, "backbone")
+        return self.lines[chosen if chosen and self.can_propose(chosen) else DEFAULT_BACKBONE]
+
+    def can_propose(self, backbone: str) -> bool:
+        if BACKBONES[backbone].works_untrained:
+            return True
+        with self.db.read() as connection:
+            return versions.live(connection, self.lines[backbone]).number > 0
+
+    def propose_with(self, backbone: str) -> None:
+        if not self.can_propose(backbone):
+            raise AppError(f"The {backbone} network has no live version yet. Train it first.")
+        with self.db.write() as connection:
+            facts.put(connection, "backbone", backbone)
 
     @cached_property
     def owner_key(self) -> str:

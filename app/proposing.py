@@ -1,8 +1,10 @@
 """Keeping the review queue supplied with ranked pairs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
+
+from sqlalchemy import Connection
 
 from app.jobs import Job
 from app.model_service import ModelService
@@ -13,10 +15,12 @@ from app.wording import count
 from db import clips, pairs, versions
 from db.database import Record
 from gpn.errors import VideoError
+from gpn.options import BACKBONES
 from gpn.records import Proposal
 from gpn.screening import repeats
 
 _CLIPS_AHEAD = 3  # kept ready, and fresh, beyond those that reviewers hold
+Task = Callable[[], int]  # returns the number of clips done
 
 
 def propose_all(
@@ -25,7 +29,7 @@ def propose_all(
     """Work until no clip needs the model, or `pause` says that something else is due."""
     service.proposer(service.live_version())
     done = 0
-    while not pause() and (task := next_task(service)):
+    while not pause() and (task := next_task(service, again=job.arguments.get("again", False))):
         with service.project.db.read() as connection:
             left = clips.counts(connection)["unproposed"]
         job.report("Proposing pairs", done, done + max(left, 1))
@@ -37,81 +41,88 @@ def propose_all(
 
 
 def keep_reviewers_supplied(service: ModelService) -> None:
-    """Do one clip's work, if reviewers would otherwise soon have to wait."""
+    """Do one batch of work, if reviewers would otherwise soon have to wait."""
     if task := next_task(service, urgent_only=True):
+        service.report("Proposing pairs, so that reviewers need not wait", 0, 0)
         task()
 
 
-def next_task(service: ModelService, *, urgent_only: bool = False) -> Callable[[], bool] | None:
-    """Return the most pressing work on one clip. Calling it says whether the clip was usable."""
+def next_task(
+    service: ModelService, *, urgent_only: bool = False, again: bool = False
+) -> Task | None:
+    """Return the most pressing work. `again` replaces whatever another version proposed."""
+    line = service.project.line
     refresh_ranking(service.project)
+    size = BACKBONES[line.backbone].clips_per_batch
     with service.project.db.read() as connection:
-        version = versions.live(connection, service.project.line)
+        version = versions.live(connection, line)
+        outdated = {each.id for each in versions.of_line(connection, line)} - {version.id}
         ahead = clips.next_in_queue(connection, _CLIPS_AHEAD)
-        stale = next((clip for clip in ahead if clip.version_id not in (None, version.id)), None)
-        if stale:
-            return partial(_attempt, _propose, service, version, stale)
+        if stale := [clip for clip in ahead if clip.version_id in outdated]:
+            return partial(_propose, service, version, stale[:size])
         if urgent_only and len(ahead) == _CLIPS_AHEAD:
             return None
         if clip := clips.next_unscored(connection):
-            return partial(_attempt, _score_imported, service, version, clip)
-        if clip := clips.next_unproposed(connection):
-            return partial(_attempt, _propose, service, version, clip)
-    return None
+            return partial(_score_imported, service, version, clip)
+        due = clips.next_unproposed(connection, size)
+        if again and not due:
+            due = clips.proposed_by_others(connection, version.id, size)
+    return partial(_propose, service, version, due) if due else None
 
 
-def _attempt(
-    work: Callable[[ModelService, Record, Record], None],
-    service: ModelService,
-    version: Record,
-    clip: Record,
-) -> bool:
-    try:
-        work(service, version, clip)
-    except VideoError as error:
-        with service.project.db.write() as connection:
-            clips.change(connection, clip.id, error=str(error))
-        return False
-    return True
-
-
-def _propose(service: ModelService, version: Record, clip: Record) -> None:
+def _propose(service: ModelService, version: Record, rows: Sequence[Record]) -> int:
+    readable = {clip: row for row in rows if (clip := service.encoded(version.backbone, row))}
+    if not readable:
+        return 0
     wanted = service.project.settings.pairs_per_clip
-    proposals = service.proposer(version).propose(service.clip(clip), wanted)
+    proposed = service.proposer(version).propose(list(readable), wanted)
     with service.project.db.write() as connection:
-        # Meanwhile a reviewer may have taken the clip, or another process may have done this.
-        now = clips.get(connection, clip.id)
-        if now is None or now.version_id != clip.version_id:
-            return
-        if clip.version_id is not None and not clips.is_in_queue(connection, clip.id):
-            return
-        kept = [
-            pair
-            for pair in pairs.of_clip(connection, clip.id)
-            if pair.source != "model" or pair.verdict_id
-        ]
-        said = [pair_of(pair) for pair in kept]
-        judged = sum(pair.source == "model" for pair in kept)
-        rows = [
-            _content(proposal, clip) | _scores(proposal, version)
-            for proposal in proposals
-            if not any(repeats(proposal.pair, other) for other in said)
-        ]
-        pairs.replace_proposals(connection, clip, version, rows[: max(0, wanted - judged)])
+        for clip, proposals in proposed.items():
+            _store(connection, readable[clip], version, proposals, wanted)
+    return len(proposed)
 
 
-def _score_imported(service: ModelService, version: Record, clip: Record) -> None:
+def _store(
+    connection: Connection,
+    clip: Record,
+    version: Record,
+    proposals: Sequence[Proposal],
+    wanted: int,
+) -> None:
+    # Meanwhile a reviewer may have taken the clip, or another process may have done this.
+    now = clips.get(connection, clip.id)
+    if now is None or now.version_id != clip.version_id:
+        return
+    if clip.version_id is not None and not clips.is_in_queue(connection, clip.id):
+        return
+    kept = [p for p in pairs.of_clip(connection, clip.id) if p.source != "model" or p.verdict_id]
+    said = [pair_of(pair) for pair in kept]
+    judged = sum(pair.source == "model" for pair in kept)
+    rows = [
+        _content(proposal, clip) | _scores(proposal, version)
+        for proposal in proposals
+        if not any(repeats(proposal.pair, other) for other in said)
+    ]
+    pairs.replace_proposals(connection, clip, version, rows[: max(0, wanted - judged)])
+
+
+def _score_imported(service: ModelService, version: Record, clip: Record) -> int:
     with service.project.db.read() as connection:
         unscored = [
             pair
             for pair in pairs.of_clip(connection, clip.id)
             if pair.status == "pending" and pair.version_id is None
         ]
-    scored = score_pairs(service, version, clip, [pair_of(pair) for pair in unscored])
+    try:
+        scored = score_pairs(service, version, clip, [pair_of(pair) for pair in unscored])
+    except VideoError as error:
+        service.set_aside(clip, error)
+        return 0
     with service.project.db.write() as connection:
         values = {p.id: _scores(each, version) for p, each in zip(unscored, scored, strict=True)}
         pairs.change(connection, values)
         clips.recount(connection, [clip.id])
+    return 1
 
 
 def _content(proposal: Proposal, clip: Record) -> dict[str, Any]:

@@ -8,32 +8,33 @@ from typing import Any
 
 from app.errors import AppError
 from app.model_service import ModelService
+from app.project import Project
 from app.records import home_clip, pair_of, read_records, span_of, window
 from db import clips
 from db.database import Record
-from gpn.records import Pair, Proposal, Span
+from gpn.records import Clip, Pair, Proposal
+
+Written = dict[str, Any]  # a record as its file has it
 
 
 def score_pairs(
     service: ModelService, version: Record, clip: Record, pairs: Sequence[Pair]
 ) -> list[Proposal]:
-    by_window: dict[Span, list[Pair]] = defaultdict(list)
+    by_window: dict[Clip, list[Pair]] = defaultdict(list)
     for pair in dict.fromkeys(pairs):
-        by_window[window(clip, pair.span)].append(pair)
-    proposer = service.proposer(version)
-    scored = {
-        proposal.pair: proposal
-        for span, group in by_window.items()
-        for proposal in proposer.score(service.clip(clip, span), group)
-    }
+        by_window[service.clip(clip, window(clip, pair.span))].append(pair)
+    groups = service.proposer(version).score(by_window).values()
+    scored = {proposal.pair: proposal for group in groups for proposal in group}
     return [scored[pair] for pair in pairs]
 
 
-def score_file(service: ModelService, path: Path) -> list[dict[str, Any]]:
-    """Return the file's records, in order, each with its agreement."""
+def records_by_clip(
+    project: Project, path: Path
+) -> tuple[list[Written], dict[Record, list[tuple[Pair, Written]]]]:
+    """Return a file's records in order, and again under the clips that they belong to."""
     records = []
-    by_clip: dict[Record, list[tuple[Pair, dict[str, Any]]]] = defaultdict(list)
-    with service.project.db.read() as connection:
+    by_clip = defaultdict(list)
+    with project.db.read() as connection:
         clips_of = cache(partial(clips.of_video, connection))
         for place, record, written in read_records(path):
             if not clips_of(record.video):
@@ -41,7 +42,12 @@ def score_file(service: ModelService, path: Path) -> list[dict[str, Any]]:
             clip = home_clip(clips_of(record.video), span_of(record))
             by_clip[clip].append((pair_of(record), written))
             records.append(written)
+    return records, by_clip
 
+
+def score_file(service: ModelService, path: Path) -> list[Written]:
+    """Return the file's records, in order, each with its agreement."""
+    records, by_clip = records_by_clip(service.project, path)
     version = service.live_version()
     for done, (clip, group) in enumerate(by_clip.items(), 1):
         scored = score_pairs(service, version, clip, [pair for pair, _ in group])

@@ -8,11 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from app.errors import AppError
-from gpn.options import ModelOptions, TrainingOptions
+from gpn.options import PRESETS, ModelOptions, TrainingOptions
 
 
-def _setting(default: Any, meaning: str, limits: tuple[float, float] | None = None) -> Any:
-    return field(default=default, metadata={"meaning": meaning, "limits": limits})
+def _setting(
+    default: Any,
+    meaning: str,
+    limits: tuple[float, float] | None = None,
+    choices: tuple[str, ...] = (),
+) -> Any:
+    return field(
+        default=default, metadata={"meaning": meaning, "limits": limits, "choices": choices}
+    )
 
 
 @dataclass(frozen=True)
@@ -37,11 +44,28 @@ class Settings:
         TrainingOptions.pseudo_label_weight, "Their weight; a confirmed pair's is 1.", (0, 1)
     )
 
+    compact_preset: str = _setting(
+        ModelOptions.compact_preset,
+        'The compact network: "default", or "paper" as published.',
+        choices=PRESETS,
+    )
+    compact_steps: int = _setting(
+        TrainingOptions.compact_steps, "The most steps that it trains for.", (1, 10**7)
+    )
+    frame_model: str = _setting(ModelOptions.frame_model, "The paper preset's timm model.")
+    object_detector: str = _setting(ModelOptions.object_detector, "The paper preset's detector.")
+    subtitles: str = _setting(
+        "", "TVQA's subtitle file. An .srt or .vtt beside a video needs no setting."
+    )
+
     def model_options(self) -> ModelOptions:
-        return ModelOptions(self.model, self.ranking_model, self.use_gpu)
+        return ModelOptions(**self._shared_with(ModelOptions))
 
     def training_options(self) -> TrainingOptions:
-        return TrainingOptions(self.epochs, self.learning_rate, self.pseudo_label_weight)
+        return TrainingOptions(**self._shared_with(TrainingOptions))
+
+    def _shared_with(self, options: type) -> dict[str, Any]:
+        return {f.name: getattr(self, f.name) for f in fields(options) if hasattr(self, f.name)}
 
 
 def template() -> str:
@@ -67,4 +91,6 @@ def read_settings(path: Path) -> Settings:
             raise AppError(f"{path}: {name} is {value!r}, but must be like {json.dumps(default)}.")
         if limits and not limits[0] <= value <= limits[1]:
             raise AppError(f"{path}: {name} is {value}, but must be {limits[0]} to {limits[1]}.")
+        if (choices := known[name].metadata["choices"]) and value not in choices:
+            raise AppError(f"{path}: {name} is {value!r}, but must be {' or '.join(choices)}.")
     return Settings(**values)

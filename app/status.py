@@ -17,6 +17,7 @@ def counts(project: Project) -> dict[str, Any]:
         return {
             "clips": clips.counts(connection),
             "pairs": by_status | {"curated": sum(by_status[name] for name in CURATED)},
+            "backbone": project.line.backbone,
             "live_version": versions.live(connection, project.line).number,
         }
 
@@ -28,18 +29,22 @@ def status(project: Project) -> dict[str, Any]:
     return {"project": str(project.folder), **counts(project), "videos": listed}
 
 
+def trouble(video: dict[str, Any]) -> str | None:
+    note = video["error"] or (video["damaged"] and "Damaged; the part that plays is used.")
+    return f"{video['name']}: {note}" if note else None
+
+
 def describe(facts: dict[str, Any]) -> str:
     def listed(numbers: dict[str, int]) -> str:
         return ", ".join(f"{n:,} {name}" for name, n in numbers.items() if n) or "none"
 
-    failed = [video for video in facts["videos"] if video["error"]]
     return "\n".join(
         [
             f"Project: {facts['project']}",
             f"Videos: {listed(Counter(video['state'] for video in facts['videos']))}",
             f"Clips: {listed(facts['clips'])}",
             f"Pairs: {listed(facts['pairs'])}",
-            f"Live version: {facts['live_version']}",
-            *(f"Failed: {video['name']}: {video['error']}" for video in failed),
+            f"Live version: {facts['live_version']}, {facts['backbone']}",
+            *filter(None, map(trouble, facts["videos"])),
         ]
     )

@@ -1,5 +1,6 @@
 """Turning verdicts into what a fine-tune learns from and is judged on."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -11,6 +12,8 @@ from app.wording import count
 from db import clips, labels
 from db.database import Record
 from db.schema import CURATED
+from db.versions import Line
+from gpn.options import BACKBONES
 from gpn.records import Label, Pair, Span
 from gpn.text import overlap, words
 
@@ -19,8 +22,6 @@ MIN_CONFIRMED_PAIRS = 20
 
 @dataclass
 class PlannedClip:
-    """Plain data, so that an interrupted job resumes on the same pairs."""
-
     clip_id: int
     window: Span
     held_out: bool
@@ -28,10 +29,21 @@ class PlannedClip:
     judged: list[tuple[Pair, bool]] = field(default_factory=list)
 
 
-def shortfall(project: Project) -> str | None:
-    """Say how many more verdicts a fine-tune needs, if any."""
+def material(project: Project, backbone: str) -> int:
+    """Count the pairs that can start a training. A student needs none that people confirmed."""
+    settings, teacher = project.settings, BACKBONES[backbone].teacher
     with project.db.read() as connection:
-        missing = MIN_CONFIRMED_PAIRS - labels.counts(connection).confirmed
+        confirmed = labels.counts(connection).confirmed
+        if teacher == backbone or not settings.pseudo_label_weight:
+            return confirmed
+        return confirmed + labels.count_confident(
+            connection, teacher, settings.pseudo_label_threshold
+        )
+
+
+def shortfall(project: Project, backbone: str) -> str | None:
+    """Say how many more verdicts a fine-tune needs, if any."""
+    missing = MIN_CONFIRMED_PAIRS - material(project, backbone)
     if missing <= 0:
         return None
     return (
@@ -40,13 +52,14 @@ def shortfall(project: Project) -> str | None:
     )
 
 
-def request_fine_tune(project: Project) -> int:
-    if message := shortfall(project):
+def request_fine_tune(project: Project, backbone: str | None = None) -> int:
+    line = project.lines[backbone] if backbone else project.line
+    if message := shortfall(project, line.backbone):
         raise AppError(message)
-    return open_job(project, "train", {"base_model": project.line.base_model})
+    return open_job(project, "train", vars(line))
 
 
-def make_plan(project: Project) -> list[PlannedClip]:
+def make_plan(project: Project, line: Line) -> list[PlannedClip]:
     planned: dict[tuple[int, Span], PlannedClip] = {}
     with project.db.read() as connection:
         clip_rows = {clip.id: clip for clip in clips.usable(connection)}
@@ -62,10 +75,11 @@ def make_plan(project: Project) -> list[PlannedClip]:
             if row.version_id and row.verdict_id:
                 entry(row, _proposed(row)).judged.append((_proposed(row), row.status == "accepted"))
 
-        settings = project.settings
-        # No more than people confirmed, or the model would mostly be taught by itself.
-        limit = labels.counts(connection).confirmed if settings.pseudo_label_weight else 0
-        for row in labels.confident(connection, settings.pseudo_label_threshold, limit):
+        settings, teacher = project.settings, BACKBONES[line.backbone].teacher
+        # Of its own pairs, no more than people confirmed, or it would mostly be taught by itself.
+        limit = labels.counts(connection).confirmed if teacher == line.backbone else None
+        threshold = settings.pseudo_label_threshold if settings.pseudo_label_weight else math.inf
+        for row in labels.confident(connection, teacher, threshold, limit):
             entry(row, pair_of(row)).labels.append(Label(pair_of(row), "pseudo"))
     return list(planned.values())
 

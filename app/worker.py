@@ -89,44 +89,53 @@ def _add_videos(project: Project) -> None:
 
 
 def _run_models(project: Project) -> None:
+    from app.evaluating import evaluation_job
     from app.model_service import ModelService
     from app.proposing import keep_reviewers_supplied, next_task, propose_all
 
     service, console = ModelService(project), Console()
-    trained_elsewhere: set[int] = set()
+    done_elsewhere: set[int] = set()
 
-    def load_models(job: Job) -> None:
-        def report(activity: str, done: float, total: float) -> None:
-            console.report(activity, done, total)
-            job.report(activity, done, total)
+    def reporting(work: Callable[[Job], str]) -> Callable[[Job], str]:
+        def run(job: Job) -> str:
+            def report(activity: str, done: float, total: float) -> None:
+                if activity.startswith("Downloading"):
+                    console.report(activity, done, total)
+                job.report(activity, done, total)
 
-        service.report = report
-        service.proposer(service.live_version())
-        console.close()
+            service.report = report
+            try:
+                return work(job)
+            finally:
+                console.close()
 
-    def open_fine_tunes() -> set[int]:
+        return run
+
+    def requested() -> set[int]:
         with project.db.read() as connection:
-            return {job.id for job in jobs.unfinished(connection, "train")}
+            return {job.id for kind in on_request for job in jobs.unfinished(connection, kind)}
 
     def propose(job: Job) -> str:
-        load_models(job)
-        return propose_all(service, job, pause=lambda: bool(open_fine_tunes() - trained_elsewhere))
+        return propose_all(service, job, pause=lambda: bool(requested() - done_elsewhere))
 
     def train(job: Job) -> str:
-        load_models(job)
         from app.fine_tuning import fine_tune
 
         return fine_tune(service, job, between_steps=partial(keep_reviewers_supplied, service))
 
+    on_request: dict[str, Callable[[Job], str]] = {
+        "train": train,
+        "evaluate": partial(evaluation_job, service),
+    }
     loaded, retry_at = False, 0.0
     while True:
-        seen = open_fine_tunes()
-        if _run_next(project, "train", train):
+        seen = requested()
+        if any(_run_next(project, kind, reporting(work)) for kind, work in on_request.items()):
             continue
-        trained_elsewhere = seen
+        done_elsewhere = seen
         if time.monotonic() >= retry_at and (not loaded or next_task(service)):
             try:
-                Job(project, open_job(project, "propose")).run(propose)
+                Job(project, open_job(project, "propose")).run(reporting(propose))
                 loaded = True
             except AppError as error:
                 console.report(str(error), 0, 0)

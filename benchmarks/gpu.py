@@ -22,19 +22,21 @@ def run(steps: int) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         models = Models(save_random_models(Path(folder), REAL), Path(folder, "features"))
         backbone = models.backbone("pretrained")
-        proposer = Proposer(backbone.load(None), models.matcher, Ranker())
+        proposer = Proposer(backbone.load(None), Ranker())
         examples = [drawn_example(seed) for seed in range(_CLIPS)]
 
         # Random weights never finish a question, so known pairs stand in for the drafts.
         marks = []
         for example in examples:
-            proposer.network.propose(example.clip)
-            proposer.score(example.clip, [label.pair for label in example.labels])
+            proposer.network.propose([example.clip])
+            proposer.score({example.clip: [label.pair for label in example.labels]})
             marks.append(time.perf_counter())
 
-        trainee = backbone.trainee(TrainingOptions(epochs=math.ceil((steps + 1) / _CLIPS)))
+        trainee = backbone.trainee(
+            examples, TrainingOptions(epochs=math.ceil((steps + 1) / _CLIPS))
+        )
         timed = []
-        for step in train(trainee, examples, models.device):
+        for step in train(trainee, models.device):
             timed.append((time.perf_counter(), step.loss))
             if step.number > steps:
                 break

@@ -79,11 +79,13 @@ def tokenizer(**extras: object) -> transformers.PreTrainedTokenizerFast:
     bpe = Tokenizer(models.BPE())
     bpe.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     bpe.decoder = decoders.ByteLevel()
-    alphabet = pre_tokenizers.ByteLevel.alphabet()
-    options = {"vocab_size": TINY.vocabulary, "initial_alphabet": alphabet, "show_progress": False}
-    bpe.train_from_iterator(
-        text, trainers.BpeTrainer(special_tokens=_CONTROL + _IMAGE_MARKS, **options)
+    trainer = trainers.BpeTrainer(
+        vocab_size=TINY.vocabulary,
+        special_tokens=_CONTROL + _IMAGE_MARKS,
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+        show_progress=False,
     )
+    bpe.train_from_iterator(text, trainer)
     return transformers.PreTrainedTokenizerFast(
         tokenizer_object=bpe, pad_token="<pad>", eos_token="<end_of_utterance>", **extras
     )

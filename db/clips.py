@@ -46,9 +46,15 @@ def is_in_queue(connection: Connection, clip_id: int) -> bool:
     return connection.execute(free_queue().where(clips.c.id == clip_id)).first() is not None
 
 
-def next_unproposed(connection: Connection) -> Record | None:
-    query = WITH_VIDEO.where(_NEEDS_PROPOSALS).order_by(clips.c.id).limit(1)
-    return connection.execute(query).first()
+def next_unproposed(connection: Connection, limit: int) -> Sequence[Record]:
+    query = WITH_VIDEO.where(_NEEDS_PROPOSALS).order_by(clips.c.id).limit(limit)
+    return connection.execute(query).all()
+
+
+def proposed_by_others(connection: Connection, version_id: int, limit: int) -> Sequence[Record]:
+    return connection.execute(
+        free_queue().where(clips.c.version_id != version_id).limit(limit)
+    ).all()
 
 
 def next_unscored(connection: Connection) -> Record | None:

@@ -1,12 +1,13 @@
 """Pairs as material for training."""
 
 from collections.abc import Iterable
+from typing import Any
 
-from sqlalchemy import Connection, func
+from sqlalchemy import Connection, Select, func, select
 
 from db.database import Record
 from db.pairs import CURRENT
-from db.schema import CURATED, clips, pairs, verdicts, videos
+from db.schema import CURATED, clips, pairs, verdicts, versions, videos
 
 # Changing only a type or a span, or taking the pretester's answer, leaves the model's own words.
 _REWORDED = (verdicts.c.question != pairs.c.question) | (
@@ -29,12 +30,26 @@ def reviewed(connection: Connection) -> Iterable[Record]:
     return connection.execute(query.order_by(pairs.c.id)).yield_per(2000)
 
 
-def confident(connection: Connection, threshold: float, limit: int) -> Iterable[Record]:
-    """Return the best unreviewed pairs outside the held-out videos."""
-    query = _USABLE.where(
-        pairs.c.status == "pending", pairs.c.agreement >= threshold, ~videos.c.held_out
+def confident(
+    connection: Connection, backbone: str, threshold: float, limit: int | None
+) -> Iterable[Record]:
+    """Return a backbone's best unreviewed pairs outside the held-out videos."""
+    query = _confident(backbone, threshold).order_by(pairs.c.agreement.desc(), pairs.c.id)
+    return connection.execute(query.limit(limit))
+
+
+def count_confident(connection: Connection, backbone: str, threshold: float) -> int:
+    query = _confident(backbone, threshold).with_only_columns(func.count())
+    return connection.execute(query).scalar_one()
+
+
+def _confident(backbone: str, threshold: float) -> Select[*tuple[Any, ...]]:
+    return _USABLE.where(
+        pairs.c.version_id.in_(select(versions.c.id).where(versions.c.backbone == backbone)),
+        pairs.c.status == "pending",
+        pairs.c.agreement >= threshold,
+        ~videos.c.held_out,
     )
-    return connection.execute(query.order_by(pairs.c.agreement.desc(), pairs.c.id).limit(limit))
 
 
 def counts(connection: Connection) -> Record:

@@ -50,13 +50,16 @@ jobs = Table(
     "jobs",
     metadata,
     _id(),
-    Column("kind", Text, nullable=False, index=True),  # add, propose, train
+    Column("kind", Text, nullable=False, index=True),  # add, propose, train, evaluate
     Column("arguments", JSON, nullable=False),
     Column("state", Text, nullable=False, default="open"),  # open, done, failed, cancelled
-    Column("message", Text, nullable=False, default="Waiting to start"),
+    Column(
+        "message", Text, nullable=False, default="Waiting for the worker to finish its current step"
+    ),
     Column("done", Double, nullable=False, default=0),
     Column("total", Double, nullable=False, default=0),
     Column("seconds_left", Double),
+    Column("result", JSON(none_as_null=True)),
     Column("unfinished_runs", Integer, nullable=False, default=0),
     _created_at(),
 )

@@ -58,7 +58,7 @@ def previous(connection: Connection, line: Line) -> Record | None:
 def promote(connection: Connection, line: Line, number: int, *, how: str) -> None:
     version = next((each for each in of_line(connection, line) if each.number == number), None)
     if version is None:
-        raise StorageError(f"There is no version {number} of {line.base_model}.")
+        raise StorageError(f"There is no version {number} of the {line.backbone} backbone.")
     if version.id != live(connection, line).id:
         connection.execute(insert(promotions).values(version_id=version.id, how=how))
 

@@ -1,10 +1,10 @@
 """Agreement: the estimated chance that a reviewer accepts a pair unchanged."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gpn.records import Pair, Sheet
 from gpn.text import overlap
@@ -28,19 +28,17 @@ _PRIOR_PRECISION = 8.0  # a few dozen verdicts outweigh the starting weights
 _NEWTON_STEPS = 25
 
 
-def signals(
-    pair: Pair, sheet: Sheet, *, pair_similarity: float, answer_similarity: float
-) -> dict[str, float]:
-    """Centre and scale the evidence on a pair, so that one prior suits every weight."""
+def signals(pair: Pair, sheet: Sheet) -> dict[str, float]:
+    """Return the evidence on a pair, on scales that let one prior suit every weight."""
     # "Yes" and "2" look like nothing, so their similarity to a picture is noise.
     pictured = pair.type not in ("yes_no", "number")
     return {
         "bias": 1.0,
         "same_answer": overlap(pair.answer, sheet.answer),
         "answer_likelihood": (max(sheet.proposal_log_prob, -18.0) + 3) / 3,
-        "question_likelihood": sheet.question_log_prob + 2,
-        "pair_in_clip": (pair_similarity - 0.1) / 0.035,
-        "answer_in_clip": min((answer_similarity - 0.055) / 0.025, 2.0) if pictured else 0.0,
+        "question_likelihood": sheet.natural_question,
+        "pair_in_clip": sheet.pair_in_clip,
+        "answer_in_clip": min(sheet.answer_in_clip, 2.0) if pictured else 0.0,
         f"type:{pair.type}": 1.0,
     }
 
@@ -53,7 +51,7 @@ class Ranker:
 
     def agreement(self, evidence: Signals) -> float:
         log_odds = sum(self.weights.get(name, 0.0) * value for name, value in evidence.items())
-        return float(_sigmoid(np.array(log_odds)))
+        return 0.5 * (1 + math.tanh(log_odds / 2))
 
     def refitted(self, judged: Sequence[tuple[Signals, bool]]) -> "Ranker":
         """Fit to verdicts, with these weights as the prior: few verdicts move them little."""
@@ -66,12 +64,8 @@ class Ranker:
         # Starting from zero, where curvature is greatest, keeps Newton's steps from overshooting.
         weights = np.zeros_like(prior)
         for _ in range(_NEWTON_STEPS):
-            chance = _sigmoid(inputs @ weights)
+            chance = 0.5 * (1 + np.tanh(inputs @ weights / 2))
             gradient = inputs.T @ (chance - accepted) + _PRIOR_PRECISION * (weights - prior)
             curvature = (inputs.T * chance * (1 - chance)) @ inputs
             weights -= np.linalg.solve(curvature + _PRIOR_PRECISION * np.eye(len(names)), gradient)
         return Ranker(dict(zip(names, weights.tolist(), strict=True)))
-
-
-def _sigmoid(log_odds: NDArray[np.float64]) -> NDArray[np.float64]:
-    return 0.5 * (1 + np.tanh(log_odds / 2))

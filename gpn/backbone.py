@@ -1,9 +1,9 @@
 """The one interface behind which every backbone stands."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from torch import Tensor
 from torch.nn import Parameter
@@ -15,10 +15,10 @@ from gpn.records import Clip, Example, Pair, Sheet
 class Network(Protocol):
     """One version of a backbone: a generator and its pretester."""
 
-    def propose(self, clip: Clip) -> list[Pair]:
-        """Draft more pairs than will be shown, across the question types."""
+    def propose(self, clips: Sequence[Clip]) -> dict[Clip, list[Pair]]:
+        """Draft more pairs than will be shown. The first of each type is the likeliest."""
 
-    def pretest(self, clip: Clip, pairs: Sequence[Pair]) -> list[Sheet]:
+    def pretest(self, asked: Mapping[Clip, Sequence[Pair]]) -> dict[Clip, list[Sheet]]:
         """Answer each question without its proposed answer, then weigh that answer."""
 
     def log_likelihoods(self, clip: Clip, pairs: Sequence[Pair]) -> list[float]:
@@ -27,19 +27,24 @@ class Network(Protocol):
 
 @dataclass(frozen=True)
 class Recipe:
-    batches: Sequence[Sequence[Example]]  # one for each step, in order
+    batches: Sequence[Any]  # one for each step, in the form that `losses` takes
     learning_rate: float
+    validate: Callable[[], float] | None = None  # a loss by which to stop early
 
 
-class Trainee(Network, Protocol):
-    """A version in the making."""
+class Learner(Protocol):
+    """What the training loop needs."""
 
-    def recipe(self, examples: Sequence[Example]) -> Recipe: ...
+    def recipe(self) -> Recipe: ...
 
     def parameters(self) -> list[Parameter]: ...
 
-    def losses(self, batch: Sequence[Example]) -> dict[str, Tensor]:
-        """Return the weighted terms of the GPN's loss, by name."""
+    def losses(self, batch: Any) -> dict[str, Tensor]:
+        """Return the weighted terms of the loss, by name."""
+
+
+class Trainee(Network, Learner, Protocol):
+    """A version in the making."""
 
     def save(self, folder: Path) -> None: ...
 
@@ -48,7 +53,10 @@ class Backbone(Protocol):
     def load(self, folder: Path | None) -> Network:
         """Return the version saved in `folder`, or the untrained one."""
 
-    def trainee(self, options: TrainingOptions) -> Trainee: ...
+    def trainee(
+        self, examples: Sequence[Example], options: TrainingOptions, live: Path | None = None
+    ) -> Trainee:
+        """Prepare to learn these examples, building on the `live` version if that suits."""
 
     def encode(self, clip: Clip) -> None:
         """Put the clip's features in the cache."""

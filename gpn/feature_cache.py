@@ -18,7 +18,7 @@ class FeatureCache:
     def __init__(self, folder: Path, encode: Callable[[Clip], Tensor]) -> None:
         self._folder = folder
         self._encode = encode
-        self.get = lru_cache(maxsize=16)(self._read_or_encode)
+        self.get = lru_cache(maxsize=128)(self._read_or_encode)
 
     def _read_or_encode(self, clip: Clip) -> Tensor:
         path = self._folder / clip.key[:2] / f"{clip.key}.safetensors"

@@ -2,13 +2,16 @@
 
 import hashlib
 import re
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError
+from safetensors import SafetensorError
 from tqdm import tqdm
 
 from gpn.errors import ModelError
@@ -25,6 +28,20 @@ _FILES = {
 class ModelFiles:
     folder: Path
     identity: str  # changes with the weights; names cached features and adapters
+    announce: Callable[[], None] = lambda: None
+
+    @contextmanager
+    def loading(self) -> Iterator[ModuleType]:
+        """Yield `transformers`, which takes seconds to import, and explain a failure to load."""
+        self.announce()
+        import transformers
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            yield transformers
+        except (OSError, ValueError, RuntimeError, ImportError, SafetensorError) as error:
+            raise ModelError(f"The model in {self.folder} cannot be loaded: {error}") from error
 
 
 def fetch_model(name: str, report: Report = report_nothing) -> ModelFiles:
@@ -42,7 +59,8 @@ def fetch_model(name: str, report: Report = report_nothing) -> ModelFiles:
     weights = sorted(folder.glob("*.safetensors"))
     if not weights:
         raise ModelError(f"The model {name} has no .safetensors weights.")
-    return ModelFiles(folder, f"{re.sub(r'[^A-Za-z0-9.]+', '-', Path(name).name)}-{_mark(weights)}")
+    identity = f"{re.sub(r'[^A-Za-z0-9.]+', '-', Path(name).name)}-{_mark(weights)}"
+    return ModelFiles(folder, identity, lambda: report(f"Loading {name}", 0, 0))
 
 
 def _snapshot(name: str, report: Report) -> Path:

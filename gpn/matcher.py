@@ -1,12 +1,13 @@
-"""How well a text describes a clip, by an image-text model. This catches false premises."""
+"""Frames and texts in one space, by an image-text model. This catches false premises."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
-from transformers import AutoModel, AutoProcessor
 
 from gpn.device import Device
 from gpn.feature_cache import FRAMES_PER_CLIP, FeatureCache
@@ -15,12 +16,24 @@ from gpn.records import Clip, Pair
 
 
 class Matcher:
+    """The model is loaded only when something is missing from the cache."""
+
     def __init__(self, files: ModelFiles, *, device: Device, cache_folder: Path) -> None:
+        self.files = files
         self._device = device
-        self._processor = AutoProcessor.from_pretrained(files.folder)
-        self._model = AutoModel.from_pretrained(files.folder, dtype=device.dtype)
-        self._model.to(device.torch_device)
         self.frames = FeatureCache(cache_folder / files.identity, self._encode_frames)
+
+    @cached_property
+    def _parts(self) -> tuple[Any, Any]:
+        with self.files.loading() as transformers:
+            model = transformers.AutoModel.from_pretrained(
+                self.files.folder, dtype=self._device.dtype
+            )
+            processor = transformers.AutoProcessor.from_pretrained(self.files.folder)
+        return model.to(self._device.torch_device), processor
+
+    def load(self) -> None:
+        _ = self._parts
 
     def similarities(self, clip: Clip, pairs: Sequence[Pair]) -> list[tuple[float, float]]:
         """Return, for each pair, the mean cosine of its frames with its text and its answer."""
@@ -35,21 +48,23 @@ class Matcher:
     @torch.no_grad()
     def encode_texts(self, texts: Sequence[str]) -> Tensor:
         """Return unit vectors [len(texts), D]."""
+        model, processor = self._parts
         # SigLIP was trained on lower-case text padded to full length, and reads its last position.
-        tokens = self._processor.tokenizer(
+        tokens = processor.tokenizer(
             [text.lower() for text in texts],
             padding="max_length",
-            max_length=self._model.config.text_config.max_position_embeddings,
+            max_length=model.config.text_config.max_position_embeddings,
             truncation=True,
             return_tensors="pt",
         ).input_ids.to(self._device.torch_device)
-        return normalize(self._model.get_text_features(tokens).pooler_output.float()).cpu()
+        return normalize(model.get_text_features(tokens).pooler_output.float()).cpu()
 
     @torch.no_grad()
     def _encode_frames(self, clip: Clip) -> Tensor:
-        pixels = self._processor.image_processor(
+        model, processor = self._parts
+        pixels = processor.image_processor(
             clip.read_frames(clip.times(FRAMES_PER_CLIP)),
             input_data_format="channels_last",
             return_tensors="pt",
         ).pixel_values.to(self._device.torch_device, self._device.dtype)
-        return normalize(self._model.get_image_features(pixels).pooler_output.float())
+        return normalize(model.get_image_features(pixels).pooler_output.float())

@@ -4,8 +4,24 @@ from dataclasses import dataclass
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 DEFAULT_RANKING_MODEL = "google/siglip2-base-patch16-224"
-BACKBONES = ("pretrained",)
 MIN_GATE_VIDEOS = 3  # held-out videos with people's text, for a version to go live by itself
+DEFAULT_TEXT_MODEL = "google-t5/t5-small"  # for the experiments' caption baselines
+PRESETS = ("default", "paper")
+
+
+@dataclass(frozen=True)
+class Traits:
+    summary: str
+    works_untrained: bool
+    clips_per_batch: int
+    teacher: str  # the backbone whose confident pairs it takes as pseudo-labels
+
+
+BACKBONES = {
+    "pretrained": Traits("Pretrained: works with no labels", True, 1, teacher="pretrained"),
+    "compact": Traits("Compact: fast, once it is trained", False, 64, teacher="pretrained"),
+}
+DEFAULT_BACKBONE = "pretrained"
 
 
 @dataclass(frozen=True)
@@ -13,13 +29,25 @@ class ModelOptions:
     model: str = DEFAULT_MODEL
     ranking_model: str = DEFAULT_RANKING_MODEL
     use_gpu: bool = True
+    compact_preset: str = "default"
+    frame_model: str = "timm/resnet50.a1_in1k"
+    object_detector: str = "facebook/detr-resnet-50"
+
+    def base_model(self, backbone: str) -> str:
+        """Name what a backbone's versions are built on, and cannot be used without."""
+        if backbone == "pretrained":
+            return self.model
+        if self.compact_preset == "paper":
+            return f"{self.frame_model} and {self.object_detector}"
+        return self.ranking_model
 
 
 @dataclass(frozen=True)
 class TrainingOptions:
-    epochs: int = 3
+    epochs: int = 3  # this and the rate are LoRA's
     learning_rate: float = 3e-4
     pseudo_label_weight: float = 0.3
     pretester_weight: float = 0.5  # the paper's lambda_a
     consistency_weight: float = 0.5  # the paper's lambda_c
+    compact_steps: int = 3000  # at most
     seed: int = 0

@@ -1,42 +1,43 @@
-"""From a clip to ranked pairs: draft, screen, pretest, score, choose."""
+"""From clips to ranked pairs: draft, screen, pretest, score, choose."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from gpn.agreement import Ranker, signals
 from gpn.backbone import Network
-from gpn.matcher import Matcher
-from gpn.records import Clip, Pair, Proposal
+from gpn.records import Clip, Pair, Proposal, Sheet
 from gpn.screening import fault, repeats
 
-_PAIRS_PER_PASS = 32  # the pretester's memory grows with the square of this
 _REPEATED_TYPE_PENALTY = 0.35  # in agreement: how much better a second pair of a type must be
+_LONG_SHOT = 0.2  # pairs below this only fill a list up to half
 
 
 @dataclass(frozen=True)
 class Proposer:
     network: Network
-    matcher: Matcher
     ranker: Ranker
 
-    def propose(self, clip: Clip, count: int) -> list[Proposal]:
-        """Return up to `count` varied pairs, best agreement first."""
-        drafts = [pair for pair in dict.fromkeys(self.network.propose(clip)) if not fault(pair)]
-        return choose(self.score(clip, drafts), count)
+    def propose(self, clips: Sequence[Clip], count: int) -> dict[Clip, list[Proposal]]:
+        """Return up to `count` varied pairs for each clip, best agreement first."""
+        return self.rank(self.network.propose(clips), count)
 
-    def score(self, clip: Clip, pairs: Sequence[Pair]) -> list[Proposal]:
+    def rank(self, drafts: Mapping[Clip, Sequence[Pair]], count: int) -> dict[Clip, list[Proposal]]:
+        sound = {
+            clip: [pair for pair in dict.fromkeys(pairs) if not fault(pair)]
+            for clip, pairs in drafts.items()
+        }
+        return {clip: choose(scored, count) for clip, scored in self.score(sound).items()}
+
+    def score(self, asked: Mapping[Clip, Sequence[Pair]]) -> dict[Clip, list[Proposal]]:
         """Give each pair its agreement, which depends on no other pair."""
-        scored = []
-        for first in range(0, len(pairs), _PAIRS_PER_PASS):
-            part = pairs[first : first + _PAIRS_PER_PASS]
-            sheets = self.network.pretest(clip, part)
-            similarities = self.matcher.similarities(clip, part)
-            for pair, sheet, (whole, answer) in zip(part, sheets, similarities, strict=True):
-                evidence = signals(pair, sheet, pair_similarity=whole, answer_similarity=answer)
-                agreement = self.ranker.agreement(evidence)
-                scored.append(Proposal(pair, sheet.answer, evidence, agreement, sheet.blind_chance))
-        return scored
+        sheets = self.network.pretest(asked)
+        return {clip: list(map(self._scored, pairs, sheets[clip])) for clip, pairs in asked.items()}
+
+    def _scored(self, pair: Pair, sheet: Sheet) -> Proposal:
+        evidence = signals(pair, sheet)
+        agreement = self.ranker.agreement(evidence)
+        return Proposal(pair, sheet.answer, evidence, agreement, sheet.blind_chance)
 
 
 def choose(candidates: Sequence[Proposal], count: int) -> list[Proposal]:
@@ -46,7 +47,10 @@ def choose(candidates: Sequence[Proposal], count: int) -> list[Proposal]:
     left = list(candidates)
     while left and len(chosen) < count:
         best = max(left, key=lambda c: c.agreement - _REPEATED_TYPE_PENALTY * taken[c.pair.type])
-        chosen.append(best)
-        taken[best.pair.type] += 1
-        left = [other for other in left if other is not best and not repeats(other.pair, best.pair)]
+        left = [other for other in left if other is not best]
+        if best.agreement < _LONG_SHOT and len(chosen) >= count / 2:
+            continue
+        if not any(repeats(best.pair, other.pair) for other in chosen):
+            chosen.append(best)
+            taken[best.pair.type] += 1
     return sorted(chosen, key=lambda proposal: -proposal.agreement)

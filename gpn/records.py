@@ -19,6 +19,13 @@ def report_nothing(activity: str, done: float, total: float) -> None:
 
 
 @dataclass(frozen=True)
+class Cue:
+    start: float
+    end: float
+    text: str
+
+
+@dataclass(frozen=True)
 class Clip:
     """A time span of a video. `read_frames` gives the picture on screen at each time."""
 
@@ -26,6 +33,7 @@ class Clip:
     start: float
     end: float
     read_frames: "Callable[[Sequence[float]], list[Picture]]" = field(compare=False, repr=False)
+    subtitles: Callable[[], Sequence[Cue]] = field(default=tuple, compare=False, repr=False)
 
     @property
     def key(self) -> str:
@@ -60,8 +68,11 @@ class Sheet:
 
     answer: str  # given without sight of the proposal
     proposal_log_prob: float  # of the proposed answer, had the pretester given it
-    question_log_prob: float  # per token: is this a natural thing to ask of the clip?
     blind_chance: float  # of the proposed answer, with no video at all
+    # These are about 0 for an ordinary pair, and vary by about 1.
+    pair_in_clip: float
+    answer_in_clip: float
+    natural_question: float = 0.0
 
 
 @dataclass(frozen=True)

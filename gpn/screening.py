@@ -31,6 +31,8 @@ def fault(pair: Pair) -> str | None:
         return "empty answer"
     if content_words(answer) <= content_words(question):
         return "the question gives the answer away"
+    if re.match(r"what (kind|type) of animal (is|are) the ", question):
+        return "the question gives the answer away"
     counts = Counter(words(question))
     if any(counts[word] > 1 for word in content_words(question)):
         return "the question repeats itself"

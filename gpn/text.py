@@ -1,6 +1,7 @@
 """Comparing questions and answers by what they say."""
 
 import re
+from functools import lru_cache
 
 NUMBER_WORDS = {
     word: str(value)
@@ -19,14 +20,21 @@ def words(text: str) -> list[str]:
     return re.findall(r"\w+", text.casefold())
 
 
-def content_words(text: str) -> set[str]:
+@lru_cache(maxsize=2**16)
+def content_words(text: str) -> frozenset[str]:
     """Return the words that carry meaning, without plural endings."""
     spelled = (_SPELLINGS.get(word, word) for word in words(text))
-    return {
+    return frozenset(
         re.sub(r"(?<=\w{3})(?<!s)s$", "", word)
         for word in spelled
         if not _FUNCTION_WORD.fullmatch(word)
-    }
+    )
+
+
+def plain_answer(text: str) -> str:
+    """Spell an answer the one way that counts for accuracy: "The Dog." is "dog", "two" is "2"."""
+    plain = re.sub(r"^(an?|the) ", "", " ".join(text.lower().split()).rstrip(".!"))
+    return NUMBER_WORDS.get(plain, plain)
 
 
 def overlap(first: str, second: str) -> float:

@@ -37,6 +37,15 @@ def test_pairs_wait_for_their_video(empty_project, tmp_path, drawn_videos):
     assert len(exported(empty_project)) == 1
 
 
+def test_a_span_beyond_its_video_is_never_curated(empty_project, tmp_path, drawn_videos):
+    late = RECORD | {"start": 500, "end": 900}
+    clipquiz(empty_project.folder, "import", jsonl(tmp_path / "a.jsonl", late))
+    clipquiz(empty_project.folder, "add", drawn_videos / "00.mp4")
+    again = jsonl(tmp_path / "b.jsonl", late | {"answer": "moss"})
+    assert "lasts 4.0 s" in clipquiz(empty_project.folder, "import", again, fails=True).stderr
+    assert exported(empty_project) == []
+
+
 def test_importing_never_confirms_what_the_file_calls_unconfirmed(project, tmp_path):
     records = [RECORD | {"status": each, "id": each} for each in ("rejected", "pending", "edited")]
     clipquiz(project.folder, "import", jsonl(tmp_path / "a.jsonl", *records))

@@ -53,7 +53,7 @@ def test_verdicts_become_labels(project, client, tiny_models):
         event(clip, "reject", wrong, reason="wrong_answer"),
         event(clip, "reject", bad, reason="bad_question"),
     )
-    (planned,) = (each for each in make_plan(project) if each.clip_id == clip["id"])
+    (planned,) = (each for each in make_plan(project, project.line) if each.clip_id == clip["id"])
 
     def sources(pair):
         question = pair["content"]["question"]
@@ -73,7 +73,7 @@ def test_verdicts_become_labels(project, client, tiny_models):
 def test_pseudo_labels_are_confident_few_and_never_held_out(project, client, tiny_models):
     review_in_house_style(client, clips=3)
     use_tiny_models(project.folder, tiny_models, pseudo_label_threshold=0)
-    plan = make_plan(Project(project.folder))
+    plan = make_plan(Project(project.folder), project.line)
     trained = [label for each in plan if not each.held_out for label in each.labels]
     pseudo = [each for each in plan for label in each.labels if label.source == "pseudo"]
     assert len(pseudo) == sum(label.confirmed for label in trained) > 0

@@ -33,6 +33,14 @@ def model(tiny_models, tmp_path_factory):
     return backbone_of(tiny_models.model, tmp_path_factory.mktemp("features")).model
 
 
+def drafted(network, clip):
+    return network.propose([clip])[clip]
+
+
+def sheets(network, clip, pairs):
+    return network.pretest({clip: pairs})[clip]
+
+
 def labelled(pair, source, seeds=range(4)):
     return [Example(drawn_example(seed).clip, (Label(pair, source),)) for seed in seeds]
 
@@ -71,14 +79,14 @@ def test_bfloat16_kernels_agree_with_float32(tiny_models, backbone, tmp_path):
 
 
 def test_the_generator_writes_across_the_types(backbone):
-    drafts = backbone.load(None).propose(CLIP)
+    drafts = drafted(backbone.load(None), CLIP)
     assert WEATHER in drafts and len({pair.type for pair in drafts}) >= 7
 
 
 def test_the_pretester_sees_neither_the_proposal_nor_other_pairs(backbone):
     network = backbone.load(None)
-    (right,) = network.pretest(CLIP, [WEATHER])
-    *_, wrong, crowded = network.pretest(CLIP, [*PAIRS, replace(WEATHER, answer="grass"), WEATHER])
+    (right,) = sheets(network, CLIP, [WEATHER])
+    *_, wrong, crowded = sheets(network, CLIP, [*PAIRS, replace(WEATHER, answer="grass"), WEATHER])
     assert right.answer == wrong.answer == "sunny"
     assert wrong.proposal_log_prob < right.proposal_log_prob - 2
     assert crowded.proposal_log_prob == pytest.approx(right.proposal_log_prob, abs=1e-4)
@@ -92,18 +100,21 @@ def test_the_pretester_reads_other_frames_than_the_generator(backbone):
         return Clip(name, 0, 1, read)
 
     network = backbone.load(None)
-    assert network.pretest(blanked("a", (0, 2, 4)), PAIRS) == network.pretest(CLIP, PAIRS)
-    assert network.pretest(blanked("b", (1, 3)), PAIRS) != network.pretest(CLIP, PAIRS)
+    whole, without_odd, without_even = (
+        [sheet.proposal_log_prob for sheet in sheets(network, clip, PAIRS)]
+        for clip in (CLIP, blanked("a", (0, 2, 4)), blanked("b", (1, 3)))
+    )
+    assert without_odd == whole != without_even
 
 
 def test_frames_are_encoded_once_and_a_damaged_cache_is_made_again(tiny_models, tmp_path):
     reads = []
     clip = replace(CLIP, read_frames=lambda times: reads.append(times) or CLIP.read_frames(times))
     for _ in range(2):
-        backbone_of(tiny_models.model, tmp_path).load(None).propose(clip)
+        drafted(backbone_of(tiny_models.model, tmp_path).load(None), clip)
     assert len(reads) == 1
     next(tmp_path.rglob("*.safetensors")).write_bytes(b"damaged")
-    assert WEATHER in backbone_of(tiny_models.model, tmp_path).load(None).propose(clip)
+    assert WEATHER in drafted(backbone_of(tiny_models.model, tmp_path).load(None), clip)
 
 
 def test_text_that_spells_a_control_token_stays_text(model):
@@ -119,7 +130,7 @@ def test_replies_become_short_answers(reply, answer):
 
 
 def test_each_kind_of_label_feeds_its_own_terms(backbone):
-    trainee = backbone.trainee(TrainingOptions())
+    trainee = backbone.trainee([], TrainingOptions())
 
     def terms(source):
         losses = trainee.losses(labelled(PAIRS[0], source, [0]))
@@ -128,61 +139,67 @@ def test_each_kind_of_label_feeds_its_own_terms(backbone):
     human, pseudo, wrong = terms("human"), terms("pseudo"), terms("wrong")
     assert terms("accepted") == human and min(human.values()) > 0
     assert pseudo == pytest.approx({n: 0.3 * v for n, v in human.items()} | {"consistency": 0})
-    chance = torch.tensor(trainee.pretest(CLIP, PAIRS[:1])[0].proposal_log_prob).exp()
+    chance = torch.tensor(sheets(trainee, CLIP, PAIRS[:1])[0].proposal_log_prob).exp()
     avoided = -0.5 * torch.log(1 - chance).item()
     assert wrong == pytest.approx(dict.fromkeys(human, 0) | {"pretester": avoided}, abs=1e-4)
 
 
 def test_a_wrong_answer_becomes_less_likely(backbone):
-    trainee = backbone.trainee(FAST)
-    before = trainee.pretest(CLIP, [WEATHER])[0].proposal_log_prob
-    list(train(trainee, labelled(WEATHER, "wrong"), EXACT_CPU))
-    assert trainee.pretest(CLIP, [WEATHER])[0].proposal_log_prob < before - 1
+    trainee = backbone.trainee(labelled(WEATHER, "wrong"), FAST)
+    before = sheets(trainee, CLIP, [WEATHER])[0].proposal_log_prob
+    list(train(trainee, EXACT_CPU))
+    assert sheets(trainee, CLIP, [WEATHER])[0].proposal_log_prob < before - 1
 
 
 def test_a_trainee_learns_while_the_live_version_is_untouched(backbone, tmp_path):
     edited = replace(WEATHER, answer="grass")
-    live, trainee = backbone.load(None), backbone.trainee(FAST)
-    drafts = live.propose(CLIP)
-    for step in train(trainee, labelled(edited, "human", range(1, 9)), EXACT_CPU):
+    live, trainee = (
+        backbone.load(None),
+        backbone.trainee(labelled(edited, "human", range(1, 9)), FAST),
+    )
+    drafts = drafted(live, CLIP)
+    for step in train(trainee, EXACT_CPU):
         if step.number % 10 == 0:
-            assert live.propose(CLIP) == drafts
-    assert edited in trainee.propose(CLIP)
+            assert drafted(live, CLIP) == drafts
+    assert edited in drafted(trainee, CLIP)
 
     trainee.save(tmp_path / "v1")
     learned = trainee.log_likelihoods(CLIP, PAIRS)
     assert backbone.load(tmp_path / "v1").log_likelihoods(CLIP, PAIRS) == pytest.approx(learned)
-    assert backbone.trainee(FAST).log_likelihoods(CLIP, PAIRS) == live.log_likelihoods(CLIP, PAIRS)
+    assert backbone.trainee([], FAST).log_likelihoods(CLIP, PAIRS) == live.log_likelihoods(
+        CLIP, PAIRS
+    )
 
 
 def test_resuming_gives_the_weights_of_an_unbroken_run(backbone, tmp_path, monkeypatch):
     monkeypatch.setattr("gpn.training.loop._CHECKPOINT_SECONDS", -1)
     examples = labelled(replace(WEATHER, answer="grass"), "human")
-    unbroken = [step.loss for step in train(backbone.trainee(FAST), examples, EXACT_CPU)]
-    for step in train(backbone.trainee(FAST), examples, EXACT_CPU, tmp_path / "checkpoint"):
+    unbroken = [step.loss for step in train(backbone.trainee(examples, FAST), EXACT_CPU)]
+    for step in train(backbone.trainee(examples, FAST), EXACT_CPU, tmp_path / "checkpoint"):
         if step.number == 5:
             break
-    resumed = train(backbone.trainee(FAST), examples, EXACT_CPU, tmp_path / "checkpoint")
+    resumed = train(backbone.trainee(examples, FAST), EXACT_CPU, tmp_path / "checkpoint")
     assert [step.loss for step in resumed] == pytest.approx(unbroken[5:])
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
 def test_mixed_precision_keeps_float32_adapters_and_learns(tiny_models, tmp_path, dtype):
     device = Device(torch.device("cpu"), dtype, "CPU")
-    trainee = backbone_of(tiny_models.model, tmp_path, device).trainee(FAST)
-    steps = list(train(trainee, labelled(replace(WEATHER, answer="grass"), "human"), device))
+    examples = labelled(replace(WEATHER, answer="grass"), "human")
+    trainee = backbone_of(tiny_models.model, tmp_path, device).trainee(examples, FAST)
+    steps = list(train(trainee, device))
     assert {parameter.dtype for parameter in trainee.parameters()} == {torch.float32}
     assert steps[-1].loss < steps[0].loss / 2
 
 
 def test_an_adapter_refuses_another_base_model(backbone, tiny_models, tmp_path):
-    backbone.trainee(FAST).save(tmp_path / "v1")
+    backbone.trainee([], FAST).save(tmp_path / "v1")
     untaught = tiny_models.model.replace("taught", "writer")
     with pytest.raises(ModelError, match="was trained on"):
         backbone_of(untaught, tmp_path).load(tmp_path / "v1")
 
 
-def test_a_model_of_another_family_runs_and_trains(tmp_path):
+def test_a_model_of_another_family_runs_and_trains(tiny_models, tmp_path):
     template = "USER: <image>\n{{ messages[0].content[1].text }} ASSISTANT:"
     transformers.LlavaProcessor(
         transformers.CLIPImageProcessor(size=32, crop_size=32),
@@ -198,7 +215,8 @@ def test_a_model_of_another_family_runs_and_trains(tmp_path):
         image_token_index=3,
     )
     transformers.LlavaForConditionalGeneration(config).save_pretrained(tmp_path / "llava")
-    trainee = backbone_of(tmp_path / "llava", tmp_path).trainee(FAST)
-    before = trainee.pretest(CLIP, [WEATHER])[0].proposal_log_prob
-    list(train(trainee, labelled(WEATHER, "human"), EXACT_CPU))
-    assert trainee.pretest(CLIP, [WEATHER])[0].proposal_log_prob > before + 1
+    backbone = backbone_of(tmp_path / "llava", tmp_path, matcher_folder=tiny_models.ranking_model)
+    trainee = backbone.trainee(labelled(WEATHER, "human"), FAST)
+    before = sheets(trainee, CLIP, [WEATHER])[0].proposal_log_prob
+    list(train(trainee, EXACT_CPU))
+    assert sheets(trainee, CLIP, [WEATHER])[0].proposal_log_prob > before + 1

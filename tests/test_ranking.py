@@ -72,6 +72,11 @@ def test_choosing_spreads_over_types_and_repeats_no_fact():
     assert [each.pair.answer for each in choose(candidates, 9)] == ["a knife", "bread", "kitchen"]
 
 
+def test_long_shots_only_fill_a_list_up_to_half():
+    weak = [Proposal(Pair(f"Why {n}?", str(n), "other"), "", {}, 0.1, 0) for n in range(9)]
+    assert len(choose(weak, 8)) == 4
+
+
 def test_refitting_finds_the_weights_behind_the_verdicts():
     random = np.random.default_rng(0)
     judged = [

@@ -103,6 +103,14 @@ def test_a_clip_is_reviewed_by_mouse(project, page, server):
     expect(page.get_by_text("Flagged: too dark")).to_be_visible()
 
 
+def test_a_double_click_on_the_last_pair_judges_nothing_on_the_next_clip(project, page, server):
+    expect(page.locator("#stage video")).to_have_count(2)
+    count = page.locator("#pairs .pair").count()
+    press(page, *"a" * (count - 1))
+    page.get_by_role("button", name="A Accept").dblclick()
+    assert len(saved(page, project)) == count
+
+
 def test_the_player_steps_seeks_and_keeps_its_speed(project, page, server):
     press(page, "Space", "ArrowLeft", "ArrowLeft", "ArrowLeft", "ArrowLeft", "ArrowRight", ".")
     assert video(page, "paused") and video(page, "currentTime") == pytest.approx(1.3)  # 5 a second

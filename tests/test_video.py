@@ -107,9 +107,10 @@ def test_a_copy_keeps_the_sound_in_step_and_loses_the_location(tmp_path):
     assert loud[0] == pytest.approx(2, abs=0.06)
 
 
-def test_a_truncated_file_is_used_up_to_the_damage(tmp_path):
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_a_truncated_file_is_used_up_to_the_damage(tmp_path, name):
     noise = np.random.default_rng(0).integers(0, 30, (120, 120, 160, 3), dtype=np.uint8)
-    source = write_video(tmp_path / "a.mp4", draw=noise.__getitem__)
+    source = write_video(tmp_path / name, draw=noise.__getitem__)
     source.write_bytes(source.read_bytes()[: int(source.stat().st_size * 0.6)])
     video, _ = prepared(source)
     assert video.damaged and 1.5 < video.duration < 3

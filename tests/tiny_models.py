@@ -1,22 +1,32 @@
 """Tiny models of the real architectures, taught for a few seconds to talk about drawn scenes."""
 
 import random
+from pathlib import Path
 
+import timm
 import torch
+import transformers
 
-from benchmarks.random_models import TINY, drawn_example, save_random_models
+from benchmarks.random_models import TINY, drawn_example, save_random_models, tokenizer
 from gpn.device import Device
 from gpn.hub import fetch_model
+from gpn.matcher import Matcher
 from gpn.options import TrainingOptions
 from gpn.pretrained.backbone import PretrainedBackbone
+from gpn.pretrained.language_model import LanguageModel
 from gpn.pretrained.losses import gpn_losses
 from gpn.pretrained.prompts import Prompts
 
 EXACT_CPU = Device(torch.device("cpu"), torch.float32, "CPU")
 
 
-def backbone_of(folder, cache, device=EXACT_CPU):
-    return PretrainedBackbone(fetch_model(str(folder)), device=device, cache_folder=cache)
+def backbone_of(folder, cache, device=EXACT_CPU, matcher_folder=None):
+    matcher_folder = matcher_folder or Path(folder).with_name("matcher")
+    where = {"device": device, "cache_folder": cache}
+    return PretrainedBackbone(
+        LanguageModel(fetch_model(str(folder)), **where),
+        Matcher(fetch_model(str(matcher_folder)), **where),
+    )
 
 
 def make_tiny_models(folder):
@@ -33,3 +43,19 @@ def make_tiny_models(folder):
     model.model.save_pretrained(folder / "taught")
     model.processor.save_pretrained(folder / "taught")
     return type(options)(str(folder / "taught"), options.ranking_model)
+
+
+def make_paper_models(folder):
+    """A timm network, a detector and a T5 with random weights; returns their folders."""
+    torch.manual_seed(0)
+    timm.models.save_for_hf(
+        timm.create_model("test_resnet"), folder / "frames", safe_serialization=True
+    )
+    config = transformers.YolosConfig(num_labels=3, num_detection_tokens=4, **TINY.encoder)
+    transformers.YolosForObjectDetection(config).save_pretrained(folder / "detector")
+    transformers.YolosImageProcessor().save_pretrained(folder / "detector")
+    sizes = {"d_model": 16, "d_kv": 8, "d_ff": 16, "num_layers": 1, "num_heads": 2}
+    config = transformers.T5Config(vocab_size=TINY.vocabulary, decoder_start_token_id=0, **sizes)
+    transformers.T5ForConditionalGeneration(config).save_pretrained(folder / "t5")
+    tokenizer().save_pretrained(folder / "t5")
+    return {name: str(folder / name) for name in ("frames", "detector", "t5")}

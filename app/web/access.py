@@ -18,7 +18,7 @@ _SIGN_IN_DAYS = 90
 _GRADIO_PAGE = r"|config|theme\.css|manifest\.json|(assets|static|svelte)/.+"
 _GRADIO_EVENTS = r"gradio_api/(queue/(join|data)|heartbeat/\w+|upload|upload_progress|cancel)"
 _MOUNTED = re.compile(
-    rf"/review/({_GRADIO_PAGE})|/owner/({_GRADIO_PAGE}|(fine-tune|export)/?|{_GRADIO_EVENTS})"
+    rf"/review/({_GRADIO_PAGE})|/owner/({_GRADIO_PAGE}|(fine-tune|evaluation|export)/?|{_GRADIO_EVENTS})"
 )
 _HEADERS = {
     # Holds the browser to "nothing leaves the machine", whatever a library's script may try.

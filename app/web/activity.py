@@ -1,5 +1,6 @@
 """What the workers are doing, in words."""
 
+import time
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
@@ -7,6 +8,8 @@ from sqlalchemy import Connection
 from app.wording import rough_duration
 from db import jobs
 from db.database import Record
+
+_NEWS_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,8 @@ def background_activity(connection: Connection, *, finished_adds: bool = False) 
     """Describe adding and proposing, where they are under way or have failed."""
     adding = next(iter(jobs.unfinished(connection, "add")), None)
     if adding is None and finished_adds:
-        adding = jobs.latest(connection, "add")
+        latest = jobs.latest(connection, "add")
+        adding = latest if latest and latest.created_at > time.time() - _NEWS_SECONDS else None
     proposing = jobs.latest(connection, "propose")
     shown = [adding, proposing if proposing and proposing.state != "done" else None]
     return [activity_of(job) for job in shown if job]

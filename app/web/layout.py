@@ -9,7 +9,9 @@ from typing import ParamSpec, TypeVar
 import gradio as gr
 
 from app.errors import USER_ERRORS, explain
+from app.project import Project
 from app.web.activity import Activity
+from gpn.options import BACKBONES
 
 STATIC = Path(__file__).parent / "static"
 THEME = gr.themes.Base(
@@ -23,6 +25,7 @@ _PAGES = {
     "Review": "/review/",
     "Videos": "/owner/",
     "Fine-tune": "/owner/fine-tune",
+    "Evaluation": "/owner/evaluation",
     "Export": "/owner/export",
 }
 _Arguments = ParamSpec("_Arguments")
@@ -50,6 +53,11 @@ def header(current: str, extra: str = "") -> str:
 def markup(content: str = "") -> gr.HTML:
     """A block of HTML in which every piece of users' text has been through `escape`."""
     return gr.HTML(content, apply_default_css=False, elem_classes="cq")
+
+
+def backbone_choice(project: Project) -> gr.Radio:
+    choices = [(traits.summary, name) for name, traits in BACKBONES.items()]
+    return gr.Radio(choices, value=lambda: project.line.backbone, label="Network")
 
 
 def escape(text: object) -> str:

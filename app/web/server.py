@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse, RedirectResponse, Response
 from fastapi.staticfiles import StaticFiles
 
 from app.project import Project
-from app.web import export_page, review_page, training_page, videos_page
+from app.web import evaluation_page, export_page, review_page, training_page, videos_page
 from app.web.access import SIGN_IN_PATH, Guard, OwnerSignIn, signed_out
 from app.web.file_routes import file_routes
 from app.web.layout import STATIC, THEME, head
@@ -55,6 +55,8 @@ def _owner_pages(project: Project) -> gr.Blocks:
         videos_page.build(project, pages)
     with pages.route("Fine-tune", "fine-tune", show_in_navbar=False):
         training_page.build(project, pages)
+    with pages.route("Evaluation", "evaluation", show_in_navbar=False):
+        evaluation_page.build(project, pages)
     with pages.route("Export", "export", show_in_navbar=False):
         export_page.build(project, pages)
     return pages

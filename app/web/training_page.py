@@ -1,6 +1,5 @@
 """The Fine-tune page: one button, the run as it goes, and the versions that came of it."""
 
-import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,27 +9,22 @@ import pandas as pd
 from app.errors import AppError
 from app.jobs import cancel
 from app.project import Project
-from app.training_plan import request_fine_tune, shortfall
+from app.training_plan import material, request_fine_tune, shortfall
+from app.web import version_views
 from app.web.activity import activity_of
-from app.web.layout import REFRESH_SECONDS, explained, header, markup, paragraph, progress, table
+from app.web.layout import (
+    REFRESH_SECONDS,
+    backbone_choice,
+    explained,
+    header,
+    markup,
+    paragraph,
+    progress,
+)
 from app.wording import count
 from db import facts, jobs, labels, versions
 from db.database import Record
 from gpn.options import MIN_GATE_VIDEOS
-
-_FIGURES = {
-    "human": "Likelihood of what people wrote (nats a token)",
-    "accepted": "Likelihood of accepted pairs (nats a token)",
-    "ranking": "Ranking of good pairs above bad (AUROC)",
-    "variety": "Distinct questions drafted, a clip",
-}
-_SOURCES = {
-    "human": "written, edited or imported",
-    "accepted": "accepted",
-    "pseudo": "pseudo-labelled",
-    "wrong": "with a wrong answer to avoid",
-}
-_HOW = {"gate": "passed the test", "hand": "promoted by hand", "rollback": "rolled back to"}
 
 
 def build(project: Project, pages: gr.Blocks) -> None:
@@ -41,49 +35,59 @@ def build(project: Project, pages: gr.Blocks) -> None:
     )
     with gr.Row():
         with gr.Column():
+            backbone = backbone_choice(project)
             readiness = markup()
             start = gr.Button("Fine-tune", variant="primary", interactive=False)
             stop = gr.Button("Cancel", variant="stop", visible=False)
-            run = markup()
+            switch = gr.Button("Propose with this network from now on", visible=False)
         with gr.Column():
             curve = gr.LinePlot(
-                x="step", y="loss", color="line", label="Training loss", height=300, visible=False
+                x="step",
+                y="loss",
+                label="Training loss, smoothed",
+                x_axis_format="d",
+                height=280,
+                visible=False,
             )
-    listing = markup()
     with gr.Row(equal_height=True):
         choice = gr.Dropdown([], show_label=False, container=False, scale=0, min_width=200)
         promote = gr.Button("Make live", size="md", scale=0)
         roll_back = gr.Button("Roll back", size="md", scale=0, min_width=240)
+    run = markup()
+    listing = markup()
     drawn = gr.Textbox(visible="hidden")  # what this browser shows, so that only changes are sent
 
-    def refresh(shown: str) -> dict[Any, Any]:
-        missing = shortfall(project)
+    def refresh(name: str, shown: str) -> dict[Any, Any]:
+        line, missing = project.lines[name], shortfall(project, name)
         with project.db.read() as connection:
             job = jobs.latest(connection, "train")
+            running = job is not None and job.state == "open"
+            if job and not running and job.arguments["backbone"] != name:
+                job = None
             losses = jobs.loss_curve(connection, job.id) if job else []
-            line = versions.of_line(connection, project.line)
-            history = versions.history(connection, project.line)
-            live = versions.live(connection, project.line)
-            previous = versions.previous(connection, project.line)
-            ready = _readiness(labels.counts(connection), missing, facts.get(connection, "device"))
-        running = job is not None and job.state == "open"
-        made = next((each for each in line if job and each.job_id == job.id), None)
+            every = versions.of_line(connection, line)
+            history = versions.history(connection, line)
+            live, previous = versions.live(connection, line), versions.previous(connection, line)
+        made = next((each for each in every if job and each.job_id == job.id), None)
+        curve_mark = f"{job.id if job else 0}.{len(losses)}"
+        versions_mark = f"{name}.{len(every)}.{len(history)}"
         updates = {
-            readiness: ready,
+            readiness: _readiness(project, name, missing),
             start: gr.update(visible=not running, interactive=not missing),
             stop: gr.update(visible=running),
-            run: _result(made) if made else progress([activity_of(job)] if job else []),
-            drawn: f"{job.id if job else 0}.{len(losses)} {len(line)}.{len(history)}",
+            switch: gr.update(visible=name != project.line.backbone and project.can_propose(name)),
+            run: version_views.result(made)
+            if made
+            else progress([activity_of(job)] if job else []),
+            drawn: f"{curve_mark} {versions_mark}",
         }
-        old_curve, _, old_versions = (shown or "").partition(" ")
-        new_curve, new_versions = updates[drawn].split()
-        if new_curve != old_curve:
+        if curve_mark not in (shown or "").split():
             updates[curve] = gr.update(value=_curve(losses), visible=bool(losses))
-        if new_versions != old_versions:
-            others = [(_name(each), each.number) for each in line[::-1] if each.id != live.id]
+        if versions_mark not in (shown or "").split():
+            others = [(version_views.name_of(v), v.number) for v in every[::-1] if v.id != live.id]
             back = f"Roll back to version {previous.number}" if previous else ""
             updates |= {
-                listing: _versions(project, line, history, live),
+                listing: version_views.listing(every, history, live),
                 choice: gr.update(
                     choices=others, value=others[0][1] if others else None, visible=bool(others)
                 ),
@@ -93,97 +97,64 @@ def build(project: Project, pages: gr.Blocks) -> None:
         return updates
 
     @explained
-    def begin() -> None:
-        request_fine_tune(project)
+    def begin(name: str) -> None:
+        request_fine_tune(project, name)
 
     @explained
-    def make_live(number: int | None) -> None:
+    def make_live(name: str, number: int | None) -> None:
         if number is None:
             raise AppError("Choose a version first.")
         with project.db.write() as connection:
-            versions.promote(connection, project.line, number, how="hand")
+            versions.promote(connection, project.lines[name], number, how="hand")
 
     @explained
-    def go_back() -> None:
+    def go_back(name: str) -> None:
         with project.db.write() as connection:
-            versions.roll_back(connection, project.line)
+            versions.roll_back(connection, project.lines[name])
 
     changes = [
-        start.click(begin).then,
+        backbone.change,
+        start.click(begin, backbone).then,
         stop.click(lambda: cancel(project, "train")).then,
-        promote.click(make_live, choice).then,
-        roll_back.click(go_back).then,
+        switch.click(explained(project.propose_with), backbone).then,
+        promote.click(make_live, [backbone, choice]).then,
+        roll_back.click(go_back, backbone).then,
     ]
-    outputs = [readiness, start, stop, run, curve, listing, choice, promote, roll_back, drawn]
+    outputs = [
+        readiness,
+        start,
+        stop,
+        switch,
+        run,
+        curve,
+        listing,
+        choice,
+        promote,
+        roll_back,
+        drawn,
+    ]
     for trigger in (pages.load, gr.Timer(REFRESH_SECONDS).tick, *changes):
-        trigger(refresh, drawn, outputs, show_progress="hidden")
+        trigger(refresh, [backbone, drawn], outputs, show_progress="hidden")
 
 
-def _readiness(counts: Record, missing: str | None, device: str | None) -> str:
-    lines = [
-        paragraph(f"Device: {device or 'not known until the model worker has started.'}"),
-        paragraph(missing or f"{count(counts.confirmed, 'confirmed pair')} to learn from."),
-    ]
-    if counts.gate_videos < MIN_GATE_VIDEOS:
+def _readiness(project: Project, backbone: str, missing: str | None) -> str:
+    with project.db.read() as connection:
+        device = facts.get(connection, "device") or "not known until the model worker has started."
+        live = versions.live(connection, project.line).number
+        gate_videos = labels.counts(connection).gate_videos
+    text = paragraph(
+        f"Device: {device} The {project.line.backbone} network is proposing, at version {live}."
+    )
+    text += paragraph(missing or f"{count(material(project, backbone), 'pair')} to learn from.")
+    if gate_videos < MIN_GATE_VIDEOS and project.can_propose(backbone):
         note = (
             f"To go live by itself, a version is tested on {MIN_GATE_VIDEOS} or more held-out "
-            f"videos where someone edited or wrote a pair. So far: {counts.gate_videos}."
+            f"videos where someone edited or wrote a pair. So far: {gate_videos}."
         )
-        lines.append(paragraph(note, "quiet"))
-    return "".join(lines)
+        text += paragraph(note, "quiet")
+    return text
 
 
 def _curve(losses: Sequence[Record]) -> pd.DataFrame:
     steps = pd.DataFrame(losses, columns=["step", "loss"])
-    trend = steps.assign(loss=steps["loss"].astype(float).ewm(span=10).mean())
-    return pd.concat([steps.assign(line="each step"), trend.assign(line="trend")]).round(3)
-
-
-def _result(version: Record) -> str:
-    report = version.report
-
-    def figure(value: float | None) -> str:
-        return "no data" if value is None else f"{value:.2f}"
-
-    rows = [
-        (title, figure(report["before"][name]), figure(report["after"][name]))
-        for name, title in _FIGURES.items()
-    ]
-    outcome = "went live" if report["passed"] else "did not go live"
-    headings = (
-        f"On {count(report['held_out_clips'], 'held-out clip')}; higher is better",
-        f"Before (v{report['compared_with']})",
-        f"After (v{version.number})",
-    )
-    learned = ", ".join(f"{n:,} {_SOURCES[name]}" for name, n in report["trained_on"].items())
-    return (
-        f"<h2>Version {version.number} {outcome}</h2>"
-        + paragraph(report["reason"])
-        + table(headings, rows)
-        + paragraph(f"Pairs trained on: {learned}.", "quiet")
-    )
-
-
-def _name(version: Record) -> str:
-    return f"Version {version.number}"
-
-
-def _versions(
-    project: Project, line: Sequence[Record], history: Sequence[Record], live: Record
-) -> str:
-    def when(row: Record) -> str:
-        return time.strftime("%d %b %H:%M", time.localtime(row.created_at))
-
-    rows = [
-        (
-            _name(version) + " (live)" * (version.id == live.id),
-            version.report["reason"] if version.report else f"{project.line.base_model}, untrained",
-            "; ".join(
-                f"{_HOW[change.how]} {when(change)}"
-                for change in history
-                if change.version_id == version.id
-            ),
-        )
-        for version in reversed(line)
-    ]
-    return "<h2>Versions</h2>" + table(("Version", "Result", "Made live"), rows)
+    return steps.assign(loss=steps["loss"].astype(float).ewm(span=8).mean().round(3))

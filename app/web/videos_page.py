@@ -17,6 +17,7 @@ from app.web.layout import REFRESH_SECONDS, explained, header, markup, paragraph
 from app.wording import count
 from db import clips, jobs, videos
 from db.database import Record
+from gpn.video import subtitles
 
 _ROWS = 200
 _HEADINGS = ("Video", "Length", "Clips", "To review", "Confirmed", "State")
@@ -41,7 +42,9 @@ def build(project: Project, pages: gr.Blocks) -> None:
     summary = markup()
     with gr.Row():
         stop = gr.Button("Stop adding", visible=False, size="md", scale=0)
-        unflag = gr.Button("Return flagged clips to review", visible=False, size="md", scale=0)
+        unflag = gr.Button(
+            "Return flagged clips to review", visible=False, size="md", scale=0, min_width=280
+        )
     listing = markup()
 
     def refresh() -> tuple[Any, ...]:
@@ -64,7 +67,10 @@ def build(project: Project, pages: gr.Blocks) -> None:
         if files:
             project.uploads.mkdir(exist_ok=True)
             kept = Path(tempfile.mkdtemp(dir=project.uploads))
-            request_add(project, [_keep(Path(file), kept) for file in dict.fromkeys(files)])
+            moved = [_keep(Path(file), kept) for file in dict.fromkeys(files)]
+            # Subtitles stay beside their video. Sent alone, they are refused as no video.
+            chosen = [path for path in moved if path.suffix.lower() not in subtitles.SUFFIXES]
+            request_add(project, chosen or moved)
 
     @explained
     def add_folder(text: str) -> str:

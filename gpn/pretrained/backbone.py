@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import torch
@@ -10,8 +10,7 @@ from torch import Tensor
 from torch.nn import Parameter
 
 from gpn.backbone import Recipe
-from gpn.device import Device
-from gpn.hub import ModelFiles
+from gpn.matcher import Matcher
 from gpn.options import TrainingOptions
 from gpn.pretrained.adapters import Adapters
 from gpn.pretrained.generator import draft_pairs
@@ -21,7 +20,9 @@ from gpn.pretrained.pretester import pretest
 from gpn.pretrained.prompts import Prompts
 from gpn.records import Clip, Example, Pair, Sheet
 
+# Attention in a tree grows with the square of these.
 _PAIRS_PER_TREE = 12
+_PAIRS_PER_PRETEST = 24
 _MIN_STEPS = 30  # a handful of clips needs more passes before LoRA moves at all
 _MAX_EPOCHS = 8
 
@@ -29,10 +30,11 @@ _MAX_EPOCHS = 8
 class PretrainedBackbone:
     """Holds one saved version and one trainee at a time, on the same base weights."""
 
-    def __init__(self, files: ModelFiles, *, device: Device, cache_folder: Path) -> None:
-        self.device = device
-        self.model = LanguageModel(files, device=device, cache_folder=cache_folder)
-        self.adapters = Adapters(self.model.model.get_decoder(), files.identity)
+    def __init__(self, model: LanguageModel, matcher: Matcher) -> None:
+        self.model = model
+        self.matcher = matcher
+        matcher.load()
+        self.adapters = Adapters(model.model.get_decoder(), model.identity)
 
     def load(self, folder: Path | None) -> "PretrainedNetwork":
         if folder is None:
@@ -40,11 +42,14 @@ class PretrainedBackbone:
         self.adapters.load("saved", folder)
         return PretrainedNetwork(self, "saved")
 
-    def trainee(self, options: TrainingOptions) -> "PretrainedTrainee":
-        return PretrainedTrainee(self, options)
+    def trainee(
+        self, examples: Sequence[Example], options: TrainingOptions, live: Path | None = None
+    ) -> "PretrainedTrainee":
+        return PretrainedTrainee(self, examples, options)
 
     def encode(self, clip: Clip) -> None:
         self.model.frames.get(clip)
+        self.matcher.frames.get(clip)
 
 
 class PretrainedNetwork:
@@ -53,12 +58,24 @@ class PretrainedNetwork:
         self._slot = slot
 
     @torch.no_grad()
-    def propose(self, clip: Clip) -> list[Pair]:
-        return draft_pairs(*self._prompts([clip]), fine_tuned=self._slot is not None)
+    def propose(self, clips: Sequence[Clip]) -> dict[Clip, list[Pair]]:
+        tuned = self._slot is not None
+        return {clip: draft_pairs(self._prompts([clip])[0], fine_tuned=tuned) for clip in clips}
 
     @torch.no_grad()
-    def pretest(self, clip: Clip, pairs: Sequence[Pair]) -> list[Sheet]:
-        return pretest(self._prompts([clip])[0], pairs)
+    def pretest(self, asked: Mapping[Clip, Sequence[Pair]]) -> dict[Clip, list[Sheet]]:
+        return {
+            clip: [
+                sheet
+                for first in range(0, len(pairs), _PAIRS_PER_PRETEST)
+                for sheet in pretest(
+                    self._prompts([clip])[0],
+                    self._backbone.matcher,
+                    pairs[first : first + _PAIRS_PER_PRETEST],
+                )
+            ]
+            for clip, pairs in asked.items()
+        }
 
     @torch.no_grad()
     def log_likelihoods(self, clip: Clip, pairs: Sequence[Pair]) -> list[float]:
@@ -82,21 +99,24 @@ class PretrainedNetwork:
 class PretrainedTrainee(PretrainedNetwork):
     """Starts from the base model every time, so a withdrawn verdict leaves no trace."""
 
-    def __init__(self, backbone: PretrainedBackbone, options: TrainingOptions) -> None:
+    def __init__(
+        self, backbone: PretrainedBackbone, examples: Sequence[Example], options: TrainingOptions
+    ) -> None:
         super().__init__(backbone, "trainee")
+        self._examples = examples
         self._options = options
         torch.manual_seed(options.seed)
         self._parameters = backbone.adapters.create("trainee")
 
-    def recipe(self, examples: Sequence[Example]) -> Recipe:
+    def recipe(self) -> Recipe:
         packs = [
             Example(example.clip, example.labels[offset::count])
-            for example in examples
+            for example in self._examples
             if (count := math.ceil(len(example.labels) / _PAIRS_PER_TREE))
             for offset in range(count)
         ]
         # One clip fills a CPU. A GPU takes several, once there are enough to keep the steps many.
-        size = min(4, 1 + len(packs) // 100) if self._backbone.device.is_gpu else 1
+        size = min(4, 1 + len(packs) // 100) if self._backbone.model.device.is_gpu else 1
         epochs = max(self._options.epochs, min(_MAX_EPOCHS, math.ceil(_MIN_STEPS / len(packs))))
         shuffler = random.Random(self._options.seed)
         order = [pack for _ in range(epochs) for pack in shuffler.sample(packs, len(packs))]

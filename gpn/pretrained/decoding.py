@@ -16,6 +16,7 @@ def complete(
     stop: str,
     max_tokens: int,
     avoid: Sequence[Collection[str]] | None = None,
+    keep_unfinished: bool = False,
 ) -> list[str | None]:
     """Continue each node up to a character in `stop`; None where it runs on past `max_tokens`.
 
@@ -38,4 +39,5 @@ def complete(
                 tips[branch] = tip
         if step + 1 < max_tokens:
             tips = {branch: tree.extend(tip, written[branch][-1:]) for branch, tip in tips.items()}
-    return [None if branch in tips else model.text(each) for branch, each in enumerate(written)]
+    dropped = () if keep_unfinished else tips
+    return [None if branch in dropped else model.text(each) for branch, each in enumerate(written)]

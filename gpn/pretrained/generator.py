@@ -12,7 +12,9 @@ from gpn.text import overlap
 _MAX_QUESTION_TOKENS = 16
 _MAX_ANSWER_TOKENS = 10
 _SUBJECT_REQUEST = "Who or what is the main subject? Answer briefly."
-_STILL_PICTURE = re.compile(r"(?:(?<= in )|(?<= of ))(the|this) (video|image|scene|picture)\b")
+_STILL_PICTURE = re.compile(
+    r"(?:(?<= in )|(?<= of ))(the|this) (first |second |last )?(video|image|scene|picture)\b"
+)
 _FILLER = re.compile(r" in the video\b(?! ?game)")
 
 

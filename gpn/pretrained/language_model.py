@@ -1,6 +1,6 @@
 """A vision-language model, seen as frames and text that go into a token tree."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -23,6 +23,8 @@ _TEXT_SLOT = "TEXT_SLOT"
 
 class LanguageModel:
     def __init__(self, files: ModelFiles, *, device: Device, cache_folder: Path) -> None:
+        self.identity = files.identity
+        self.device = device
         self.processor = AutoProcessor.from_pretrained(files.folder)
         self.model = AutoModelForImageTextToText.from_pretrained(
             files.folder, dtype=device.dtype, attn_implementation="sdpa"
@@ -61,25 +63,25 @@ class LanguageModel:
     def tree(self) -> TokenTree:
         return TokenTree(self.model)
 
-    def show(self, tree: TokenTree, clip: Clip, frames: Sequence[int]) -> int:
-        """Open the user's turn with these frames of the clip; return the node reached."""
+    def show(self, tree: TokenTree, frames: Mapping[str, Tensor]) -> int:
+        """Open the user's turn with these embedded frames, by name; return the node reached."""
         node = tree.extend(ROOT, self._opening)
-        for index in frames:
-            node = tree.attach(node, f"{clip.key}:{index}", self.frames.get(clip)[index])
+        for name, embeddings in frames.items():
+            node = tree.attach(node, name, embeddings)
         return tree.extend(node, self._after_frames)
 
     def _markup(self, text: str) -> list[int]:
         return self.processor.tokenizer.encode(text, add_special_tokens=False)
 
-    @torch.no_grad()
     def _encode_frames(self, clip: Clip) -> Tensor:
-        """Return each frame as the decoder's input embeddings, [frames, T, D]."""
         frames = clip.read_frames(clip.times(FRAMES_PER_CLIP))
         if self.model.device.type == "cpu":  # one frame at a time stays in the processor's cache
-            return torch.cat([self._embed([frame]) for frame in frames])
-        return self._embed(frames)
+            return torch.cat([self.embed([frame]) for frame in frames])
+        return self.embed(frames)
 
-    def _embed(self, frames: Sequence[NDArray[np.uint8]]) -> Tensor:
+    @torch.no_grad()
+    def embed(self, frames: Sequence[NDArray[np.uint8]]) -> Tensor:
+        """Return each frame as the decoder's input embeddings, [frames, T, D]."""
         image_processor = self.processor.image_processor
         whole_frames = {}
         if hasattr(image_processor, "do_image_splitting"):

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 
+from gpn.matcher import Matcher
 from gpn.pretrained.generator import write_answers
 from gpn.pretrained.prompts import Prompts
 from gpn.records import Pair, Sheet
 
 
-def pretest(prompts: Prompts, pairs: Sequence[Pair]) -> list[Sheet]:
+def pretest(prompts: Prompts, matcher: Matcher, pairs: Sequence[Pair]) -> list[Sheet]:
     asked = [prompts.ask(prompts.pretester_view(pair.span), pair.question) for pair in pairs]
     # Proposals branch off after the question, so the pretester's own answers cannot see them.
     own_answers = write_answers(prompts, asked)
@@ -26,10 +27,19 @@ def pretest(prompts: Prompts, pairs: Sequence[Pair]) -> list[Sheet]:
         Sheet(
             answer=answer,
             proposal_log_prob=seeing,
-            question_log_prob=question / len(prompts.question_tokens(pair.question)),
             blind_chance=math.exp(blind),
+            # Centred and scaled by what SigLIP 2 and SmolVLM2 usually give.
+            pair_in_clip=(whole - 0.1) / 0.035,
+            answer_in_clip=(alone - 0.055) / 0.025,
+            natural_question=question / len(prompts.question_tokens(pair.question)) + 2,
         )
-        for pair, answer, seeing, question, blind in zip(
-            pairs, own_answers, totals[0::3], totals[1::3], totals[2::3], strict=True
+        for pair, answer, seeing, question, blind, (whole, alone) in zip(
+            pairs,
+            own_answers,
+            totals[0::3],
+            totals[1::3],
+            totals[2::3],
+            matcher.similarities(prompts.clip, pairs),
+            strict=True,
         )
     ]

@@ -32,7 +32,7 @@ class Prompts:
         return self._view(PRETESTER_FRAMES, span)
 
     def blind_view(self) -> int:
-        return self.model.show(self.tree, self.clip, ())
+        return self.model.show(self.tree, {})
 
     def controller(self, question_type: str, span: Span | None) -> int:
         """The question controller: the generator writes the user's turn, after the type's name."""
@@ -53,7 +53,8 @@ class Prompts:
     def _view(self, own_frames: tuple[int, ...], span: Span | None) -> int:
         inside = self.clip.frames_within(span, FRAMES_PER_CLIP)
         frames = [index for index in inside if index in own_frames] or inside
-        return self.model.show(self.tree, self.clip, frames)
+        embedded = self.model.frames.get(self.clip)
+        return self.model.show(self.tree, {f"{self.clip.key}:{i}": embedded[i] for i in frames})
 
 
 def as_question(text: str) -> str:

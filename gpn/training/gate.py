@@ -50,7 +50,7 @@ def decide(live: Measurement, new: Measurement) -> Decision:
         return Decision(
             False,
             f"It cannot be judged yet: that takes {MIN_GATE_VIDEOS} held-out videos with a pair "
-            f"that someone edited, wrote or imported, and the project has {len(gains)}.",
+            f"that someone edited, wrote or imported, and there were {len(gains)} when it began.",
         )
     evidence = (
         f"{fmean(gains):+.2f} nats a token on {len(gains)} held-out videos, "

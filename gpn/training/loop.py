@@ -1,22 +1,21 @@
-"""The training loop: mixed precision, a warm-up and decay, and checkpoints to resume from."""
+"""The training loop: mixed precision, a warm-up and decay, early stopping, and checkpoints."""
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from safetensors.torch import load, save_file
-from torch.nn import Parameter
 
-from gpn.backbone import Trainee
+from gpn.backbone import Learner
 from gpn.device import Device
 from gpn.errors import ModelError
-from gpn.files import atomic_path
-from gpn.records import Example
+from gpn.training.checkpoint import Progress, resume, save
 
 _CHECKPOINT_SECONDS = 30
+_VALIDATE_EVERY = 100
+_PATIENCE = 3  # validations without a new best
 
 
 @dataclass(frozen=True)
@@ -26,22 +25,22 @@ class Step:
     loss: float
 
 
-def train(
-    trainee: Trainee, examples: Sequence[Example], device: Device, checkpoint: Path | None = None
-) -> Iterator[Step]:
-    """Yield after each step. Given the same examples and checkpoint, go on where it stopped."""
-    recipe = trainee.recipe(examples)
+def train(learner: Learner, device: Device, checkpoint: Path | None = None) -> Iterator[Step]:
+    """Yield after each step. Given the same learner and checkpoint, go on where it stopped."""
+    recipe = learner.recipe()
     total = len(recipe.batches)
-    parameters = trainee.parameters()
+    parameters = learner.parameters()
     optimizer = torch.optim.AdamW(parameters, weight_decay=0.01, fused=True)
     scaler = torch.amp.GradScaler(device.torch_device.type, enabled=device.dtype == torch.float16)
-    done = _resume(checkpoint, parameters, optimizer) if checkpoint and checkpoint.exists() else 0
+    resuming = checkpoint is not None and checkpoint.exists()
+    progress = resume(checkpoint, parameters, optimizer) if checkpoint and resuming else Progress()
     saved_at = time.monotonic()
 
-    for number in range(done + 1, total + 1):
+    while progress.done < total and progress.setbacks < _PATIENCE:
+        number = progress.done + 1
         optimizer.param_groups[0]["lr"] = recipe.learning_rate * _schedule(number, total)
         with device.autocast():
-            loss = torch.stack(list(trainee.losses(recipe.batches[number - 1]).values())).sum()
+            loss = torch.stack(list(learner.losses(recipe.batches[number - 1]).values())).sum()
         scaler.scale(loss).backward()
         scaler.unscale_(optimizer)
         torch.nn.utils.clip_grad_norm_(parameters, 1.0)
@@ -50,36 +49,18 @@ def train(
         optimizer.zero_grad()
         if not math.isfinite(value := loss.item()):
             raise ModelError(f"The loss became {value} at step {number}. Lower the learning rate.")
+        progress.done = number
+        if recipe.validate and (number % _VALIDATE_EVERY == 0 or number == total):
+            progress.note_validation(recipe.validate(), parameters)
         if checkpoint and (number == total or time.monotonic() - saved_at > _CHECKPOINT_SECONDS):
-            _save(checkpoint, number, parameters, optimizer)
+            save(checkpoint, progress, parameters, optimizer)
             saved_at = time.monotonic()
         yield Step(number, total, value)
+
+    for parameter, best in zip(parameters, progress.best, strict=False):
+        parameter.data.copy_(best)
 
 
 def _schedule(step: int, total: int) -> float:
     warm_up = max(1, total // 10)
     return min(step / warm_up, (total - step + 1) / (total - warm_up + 1))
-
-
-def _save(
-    path: Path, done: int, parameters: Sequence[Parameter], optimizer: torch.optim.Optimizer
-) -> None:
-    tensors = {"done": torch.tensor(done)}
-    for index, parameter in enumerate(parameters):
-        state = {"weight": parameter.detach(), **optimizer.state[parameter]}
-        tensors |= {f"{index}.{name}": value.contiguous() for name, value in state.items()}
-    with atomic_path(path) as scratch:
-        save_file(tensors, scratch)
-
-
-def _resume(path: Path, parameters: Sequence[Parameter], optimizer: torch.optim.Optimizer) -> int:
-    tensors = load(path.read_bytes())
-    done = int(tensors.pop("done"))
-    for key, value in tensors.items():
-        index, name = key.split(".")
-        parameter = parameters[int(index)]
-        if name == "weight":
-            parameter.data.copy_(value)
-        else:
-            optimizer.state[parameter][name] = value.to(parameter.device, copy=True)
-    return done

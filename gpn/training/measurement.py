@@ -26,13 +26,13 @@ def measure(
         values = proposer.network.log_likelihoods(example.clip, [label.pair for label in labels])
         for label, value in zip(labels, values, strict=True):
             likelihoods[label.source][example.clip.video_key].append(value)
-        scored = proposer.score(example.clip, [pair for pair, _ in example.judged])
+        (scored,) = proposer.score({example.clip: [pair for pair, _ in example.judged]}).values()
         judged += [
             (proposal.signals, proposal.agreement, accepted)
             for proposal, (_, accepted) in zip(scored, example.judged, strict=True)
         ]
         if index < _CLIPS_FOR_VARIETY:
-            drafts = proposer.network.propose(example.clip)
+            (drafts,) = proposer.network.propose([example.clip]).values()
             questions |= {tuple(words(pair.question)) for pair in drafts if not fault(pair)}
         after_each(index + 1)
 

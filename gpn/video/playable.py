@@ -36,7 +36,8 @@ def make_playable(
         video.codec_context.thread_type = "AUTO"
         picture = _PictureTrack(output, video, facts)
         audio = next((each for each in container.streams.audio if each.codec_context), None)
-        sound = _SoundTrack(output, _first_frame_stamp(source)) if audio else None
+        origin = _first_frame_stamp(source)
+        sound = _SoundTrack(output, origin) if audio else None
         damage: list[av.FFmpegError] = []
         for frame in _decode(container, [video, audio] if audio else [video], damage):
             if isinstance(frame, av.VideoFrame):
@@ -49,9 +50,9 @@ def make_playable(
         picture.finish()
         if sound:
             sound.finish()
-        # Only the picture's own length tells: a container's may include longer sound.
-        cut_short = bool(video.duration) and picture.timeline.end < facts.stated_seconds * 0.9 - 1
-        return bool(damage) or cut_short
+        # A stated length may be that of the sound, and may count from before the first frame.
+        reached = max(origin, 0) + max(picture.timeline.end, sound.end if sound else 0)
+        return bool(damage) or reached < facts.stated_seconds * 0.9 - 0.5
 
 
 def _decode(
@@ -158,6 +159,7 @@ class _SoundTrack:
     def __init__(self, output: OutputContainer, origin: float) -> None:
         self._output = output
         self._origin = origin
+        self.end = 0.0
         self._stream = output.add_stream("aac", _SAMPLE_RATE, layout="stereo", bit_rate=96_000)
         self._graph: av.filter.Graph | None = None
 
@@ -177,6 +179,7 @@ class _SoundTrack:
                 self._graph.add("aformat", "sample_fmts=fltp:channel_layouts=stereo"),
                 self._graph.add("abuffersink"),
             ).configure()
+        self.end = (frame.time or 0) - self._origin
         self._encode(self._graph, frame)
 
     def finish(self) -> None:

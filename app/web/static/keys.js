@@ -9,7 +9,8 @@ const KEYS = {
 // Holding down any other key must not judge pairs unseen.
 const REPEATING = ["up", "down", "rewind", "forward", "previousFrame", "nextFrame"];
 
-export function listen(run) {
+export function listen(run, currentClip) {
+  let clipAtFirstClick;
   addEventListener("keydown", event => {
     const { target, ctrlKey, metaKey, altKey, repeat, isComposing } = event;
     const key = event.key.toLowerCase();
@@ -26,6 +27,9 @@ export function listen(run) {
   document.querySelector("#review").addEventListener("click", ({ target, detail }) => {
     const control = target.closest("[data-do]");
     const row = target.closest("#editor") ? null : target.closest("#pairs .pair");
+    // The second half of a double click must not land on a clip that the first half brought up.
+    if (detail <= 1) clipAtFirstClick = currentClip();
+    else if (currentClip() !== clipAtFirstClick) return;
     if (detail) target.closest("button, #seek")?.blur(); // so that Space goes on pausing
     if (row && !control && detail === 2) {
       return run(target.closest(".question") ? "editQuestion" : "editAnswer", Number(row.dataset.index));

@@ -18,7 +18,7 @@ export function start(setup) {
   queue = new Queue(outbox, followQueue);
   player = new Player();
   editor = new Editor(setup, saveEdit);
-  listen(run);
+  listen(run, () => clip);
   $("#flag-dialog").addEventListener("close", ({ target }) => {
     if (target.returnValue) leave("flag", { note: $("input", target).value.trim() || undefined });
   });
@@ -85,6 +85,10 @@ function edit(pair, field) {
 }
 
 function saveEdit(pair, content) {
+  const said = ({ question, answer, start, end }) => `${question}\n${answer}\n${start}\n${end}`.toLowerCase();
+  if (clip.pairs.some(each => each !== pair && each.status !== "rejected" && said(each.content) === said(content))) {
+    return notify("This clip already has that pair.");
+  }
   editor.close();
   confirm(pair, content);
 }
@@ -130,9 +134,15 @@ function undo() {
   notify("Undone.");
 }
 
+function back() {
+  if (queue.previous) queue.returnTo(queue.previous);
+  notify("");
+  followQueue();
+}
+
 const ANY_TIME = {
   undo,
-  back() { if (queue.previous) queue.returnTo(queue.previous); followQueue(); },
+  back,
   reviewSkipped: () => queue.reviewSkipped(),
   dismissRefused: () => outbox.dismissRefused(),
 };
@@ -185,6 +195,7 @@ function run(action, row) {
     return notify("Save or cancel the edit first.");
   }
   if (action in ANY_TIME) return ANY_TIME[action]();
+  if (!clip && action === "write") back(); // with nothing else up, it is for the last clip
   if (!clip) return;
   selected = clip.pairs[row] ?? selected;
   ON_A_CLIP[action]();

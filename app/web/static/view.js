@@ -69,6 +69,7 @@ export function drawQueue(queue, canUndo) {
   enable("undo", canUndo);
   $("#waiting .buttons").hidden = !queue.previous && !canUndo;
   if (queue.current?.taken) notify("Your hold on this clip ran out, and someone else has it too.");
+  $("#activities").hidden = Boolean(queue.failure);
   if (queue.failure) $("#waiting h1").textContent = `Waiting for clips: ${describeFailure(queue.failure)}`;
   if (!queue.server) return;
 

@@ -26,6 +26,7 @@ def upgrade() -> None:
         sa.Column("done", sa.Double(), nullable=False),
         sa.Column("total", sa.Double(), nullable=False),
         sa.Column("seconds_left", sa.Double(), nullable=True),
+        sa.Column("result", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("unfinished_runs", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
