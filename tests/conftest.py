@@ -78,7 +78,7 @@ def empty_project(tmp_path):
 @pytest.fixture(scope="session")
 def proposed_template(tmp_path_factory, tiny_models, drawn_videos):
     folder = tmp_path_factory.mktemp("template")
-    use_tiny_models(folder, tiny_models, learning_rate=0.005)
+    use_tiny_models(folder, tiny_models, learning_rate=0.01, epochs=10)
     clipquiz(folder, "add", drawn_videos)
     clipquiz(folder, "propose")
     return folder

@@ -6,12 +6,13 @@ from pathlib import Path
 import timm
 import torch
 import transformers
+from torch.nn.functional import normalize
 
 from benchmarks.random_models import TINY, drawn_example, save_random_models, tokenizer
 from gpn.device import Device
 from gpn.hub import fetch_model
 from gpn.matcher import Matcher
-from gpn.options import TrainingOptions
+from gpn.options import ModelOptions, TrainingOptions
 from gpn.pretrained.backbone import PretrainedBackbone
 from gpn.pretrained.language_model import LanguageModel
 from gpn.pretrained.losses import gpn_losses
@@ -42,7 +43,20 @@ def make_tiny_models(folder):
         optimizer.zero_grad()
     model.model.save_pretrained(folder / "taught")
     model.processor.save_pretrained(folder / "taught")
-    return type(options)(str(folder / "taught"), options.ranking_model)
+    _make_neutral(options.ranking_model, folder / "neutral", examples[0].clip, folder / "features")
+    return ModelOptions(str(folder / "taught"), str(folder / "neutral"))
+
+
+def _make_neutral(folder, target, clip, cache):
+    """Give every text an ordinary similarity to drawn frames, so that the pretester decides."""
+    matcher = Matcher(fetch_model(folder), device=EXACT_CPU, cache_folder=cache)
+    picture = normalize(matcher.frames.get(clip).mean(0), dim=0)
+    other = torch.ones_like(picture) - picture.sum() * picture
+    model = transformers.SiglipModel.from_pretrained(folder)
+    model.text_model.head.weight.data *= 0.001
+    model.text_model.head.bias.data = 0.085 * picture + normalize(other, dim=0)
+    model.save_pretrained(target)
+    transformers.AutoProcessor.from_pretrained(folder).save_pretrained(target)
 
 
 def make_paper_models(folder):
