@@ -12,6 +12,7 @@ from gpn.compact.features import Features
 from gpn.compact.generator import Evidence
 from gpn.compact.losses import answer_losses
 from gpn.compact.model import CompactModel
+from gpn.compact.phrases import unfamiliarity, windows
 from gpn.compact.tensors import Pairs, Videos, pair_tensors, video_tensors
 from gpn.compact.vocabulary import NO_ANSWER, PAD, UNKNOWN
 from gpn.compact.writing import Writer
@@ -46,12 +47,11 @@ class CompactNetwork:
                 -_answer_nats(logits, pairs),
                 (-_answer_nats(guesses, pairs)).exp(),
                 *self._in_clip(pairs, evidence),
+                self._familiarity(pairs),
             )
         sheets = (
-            Sheet(self.model.vocabulary.answers[answer], log_prob, blind, premise, answer_in_clip)
-            for answer, log_prob, blind, premise, answer_in_clip in zip(
-                *(column.tolist() for column in columns), strict=True
-            )
+            Sheet(self.model.vocabulary.answers[answer], *figures)
+            for answer, *figures in zip(*(column.tolist() for column in columns), strict=True)
         )
         return {clip: [next(sheets) for _ in group] for clip, group in asked.items()}
 
@@ -95,7 +95,11 @@ class CompactNetwork:
         # Each word that the clip lacks counts against a question; more that it has add little.
         premise = ((words.clamp(max=1.5) - 1) * content).sum(1) / 3
         answer = evidence.answers[pairs.clip, pairs.answer].float() * (pairs.answer != NO_ANSWER)
-        return premise, answer - 1
+        return premise, (answer - 1) / 2  # halved, as the answerer has weighed it already
+
+    def _familiarity(self, pairs: Pairs) -> Tensor:
+        strange = unfamiliarity(self.model.phrases, windows(pairs.question, pairs.type))
+        return (-6 * (strange * (pairs.question != PAD)).sum(1)).clamp(min=-10)
 
 
 def _answer_nats(logits: Tensor, pairs: Pairs) -> Tensor:

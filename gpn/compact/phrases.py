@@ -2,30 +2,38 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
 
 from gpn.compact.vocabulary import PAD
 
-LONGEST = 4
+LONGEST = 7
 _BASE = 1_000_003  # above any word's number; codes of long runs wrap around, which is harmless
 
 
-def known_phrases(questions: Tensor) -> Tensor:
-    """From questions [P, T] to the sorted codes of their runs of up to `LONGEST` words."""
-    windows = pad(questions, (LONGEST - 1, 0), value=PAD).unfold(1, LONGEST, 1)
-    return _codes(windows[questions != PAD]).unique()
+def lead_in(question_type: Tensor) -> Tensor:
+    """Return what stands before a question, [P, LONGEST - 1], so that each type has its openings."""
+    return (-2 - question_type)[:, None].expand(-1, LONGEST - 1)
 
 
-def unfamiliarity(phrases: Tensor, windows: Tensor) -> Tensor:
-    """For windows [..., LONGEST], count the runs ending in the last word that were never seen."""
-    codes = _codes(windows)
+def windows(questions: Tensor, question_type: Tensor) -> Tensor:
+    """Return each word with those before it, [P, T, LONGEST]."""
+    return torch.cat([lead_in(question_type), questions], 1).unfold(1, LONGEST, 1)
+
+
+def known_phrases(questions: Tensor, question_type: Tensor) -> Tensor:
+    """Return the sorted codes of the questions' runs."""
+    return _codes(windows(questions, question_type)[questions != PAD]).unique()
+
+
+def unfamiliarity(phrases: Tensor, word_windows: Tensor) -> Tensor:
+    """For windows [..., LONGEST], give the share of runs ending in the last word that are new."""
+    codes = _codes(word_windows)
     nearest = phrases[torch.searchsorted(phrases, codes).clamp(max=len(phrases) - 1)]
-    return (nearest != codes).sum(-1)
+    return (nearest != codes).float().mean(-1)
 
 
-def _codes(windows: Tensor) -> Tensor:
-    """Code the last 2, 3 and 4 words, [..., 3]."""
-    codes = [windows[..., -1] + 1]
+def _codes(word_windows: Tensor) -> Tensor:
+    """Code the last two words, the last three, and so on."""
+    codes = [word_windows[..., -1] + 1]
     for back in range(2, LONGEST + 1):
-        codes.append(codes[-1] * _BASE + windows[..., -back] + 1)
+        codes.append(codes[-1] * _BASE + word_windows[..., -back] + 1)
     return torch.stack(codes[1:], -1)

@@ -79,7 +79,7 @@ class CompactTrainee(CompactNetwork):
         else:
             self.model.centre = sample.mean((0, 1))
             self.model.spread = (sample - self.model.centre).std().clamp(min=1e-6)
-        phrases = known_phrases(self.pairs.question[~self.pairs.wrong])
+        phrases = known_phrases(self.pairs.question, self.pairs.type)
         self.model.phrases = torch.cat([self.model.phrases, phrases]).unique()
         if design.extended and features.texts:
             frames = (sample - self.model.centre) / self.model.spread

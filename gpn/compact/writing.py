@@ -8,7 +8,7 @@ from torch import Tensor
 
 from gpn.compact.generator import Evidence
 from gpn.compact.model import CompactModel
-from gpn.compact.phrases import LONGEST, unfamiliarity
+from gpn.compact.phrases import LONGEST, lead_in, unfamiliarity
 from gpn.compact.tensors import Videos
 from gpn.compact.vocabulary import END, MAX_WORDS, PAD, UNKNOWN
 from gpn.records import Pair
@@ -16,7 +16,7 @@ from gpn.text import capitalised, content_words
 
 _DRAFTS = 20  # for each clip, extended
 _CHOICES = 8
-_UNFAMILIAR_PENALTY = 2.0  # nats, for each run of words that no training question held
+_UNFAMILIAR_PENALTY = 8.0  # nats, for a word that no training question had after the one before
 _TEMPERATURE = 0.5
 
 
@@ -82,15 +82,18 @@ class Writer:
         generator = self._model.generator
         extended, lead = self._model.design.extended, LONGEST - 1
         written = torch.full((len(start), lead + MAX_WORDS), PAD, device=start.device)
+        written[:, :lead] = lead_in(self._types.repeat(len(start) // len(self._types)))
         active = torch.arange(len(start), device=start.device)
         state = generator.decoder.first_state(start)
         for step in range(MAX_WORDS):
             so_far = written[active, : lead + step]
-            states, state = generator.decoder.step(so_far[:, -1:], start[active], state)
+            states, state = generator.decoder.step(
+                so_far[:, -1:].clamp(min=PAD), start[active], state
+            )
             logits = generator.word_logits(states[:, 0], clip[active], evidence)
             logits[:, [PAD, UNKNOWN]] = -torch.inf
             if extended:  # a question neither repeats itself nor tells its answer
-                used = torch.cat([so_far, self._answer_word[answer[active], None]], 1)
+                used = torch.cat([so_far[:, lead:], self._answer_word[answer[active], None]], 1)
                 logits.scatter_(1, used * self.is_content[used], -torch.inf)
             scores, choices = logits.topk(min(_CHOICES, logits.shape[1]))
             if extended:

@@ -9,6 +9,8 @@ from gpn.experiments.study import Study
 from gpn.experiments.tables import write_tables
 from gpn.options import PRESETS
 
+_ANSWERER_SEEDS = 3  # each takes seconds
+
 
 def run_suite(study: Study, *, seeds: int, text_model: str) -> None:
     study.claim_folder()
@@ -19,17 +21,16 @@ def run_suite(study: Study, *, seeds: int, text_model: str) -> None:
             study.report(f"Reading clips for the {preset} preset", done, len(clips))
             backbone.encode(clip)
 
-    questions, answers = [], []
+    questions = list(ablations(study, 0))
+    questions += caption_baselines(study, text_model)
+    answers = [row for seed in range(_ANSWERER_SEEDS) for row in downstream(study, seed)]
     for seed in range(seeds):
-        questions += list(ablations(study, seed))
-        answers += list(downstream(study, seed))
-        if not seed:
-            baselines = list(caption_baselines(study, text_model))
+        if seed:
+            questions += ablations(study, seed)
         intro = (
             f"Trained on {sum(len(example.labels) for example in study.train):,} pairs of "
             f"{len(study.train):,} clips, tested on {sum(map(len, study.test.values())):,} pairs "
-            f"of {len(study.test):,} clips. Random starts: {seed + 1}; caption baselines have one."
+            f"of {len(study.test):,} clips. Random starts: {seed + 1} for the networks that write "
+            f"questions, 1 for the caption baselines, {_ANSWERER_SEEDS} for the answerers."
         )
-        write_tables(
-            study.folder, pd.DataFrame(questions + baselines), pd.DataFrame(answers), intro
-        )
+        write_tables(study.folder, pd.DataFrame(questions), pd.DataFrame(answers), intro)
