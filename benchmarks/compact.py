@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from sqlalchemy import update
+from sqlalchemy import delete, update
+from torch.nn.functional import cross_entropy, kl_div, pad
 
 from app.evaluating import confirmed_examples
 from app.jobs import Job, open_job
@@ -22,11 +23,12 @@ from app.status import counts
 from benchmarks.harness import seconds
 from db import schema
 from gpn.compact.trainee import CompactTrainee
+from gpn.compact.vocabulary import NO_ANSWER, PAD
 from gpn.evaluation.protocol import batches
 from gpn.options import BACKBONES, TrainingOptions
 from gpn.training.loop import train
 
-_WARM_UP, _STEPS = 15, 60
+_WARM_UP, _STEPS = 40, 100
 
 
 def run(folder: Path) -> dict[str, Any]:
@@ -52,6 +54,8 @@ def run(folder: Path) -> dict[str, Any]:
 
         with project.db.write() as connection:
             connection.execute(update(schema.clips).values(version_id=None))
+            connection.execute(delete(schema.verdicts))
+            connection.execute(delete(schema.pairs))  # or proposals that repeat them are dropped
         job = Job(project, open_job(project, "propose"))
         whole = seconds(partial(job.run, partial(propose_all, service)))
 
@@ -69,7 +73,11 @@ def run(folder: Path) -> dict[str, Any]:
 
 
 def _count(results: list[Any]) -> int:
-    return sum(len(set(map(str, pairs))) for batch in results for pairs in batch.values())
+    return sum(
+        len({getattr(each, "pair", each) for each in pairs})
+        for batch in results
+        for pairs in batch.values()
+    )
 
 
 def _rate(sizes: Iterator[int]) -> float:
@@ -84,16 +92,31 @@ def _pairs_per_second(trainee: CompactTrainee, service: ModelService) -> float:
 
 
 def _plain_pairs_per_second(trainee: CompactTrainee) -> float:
-    """The same modules and loss in float32, with stock Adam and a clip for each of 64 pairs."""
-    optimizer = torch.optim.Adam(trainee.model.train().parameters())
+    """The same layers and loss, written the usual way: float32, padded batches, stock Adam."""
+    model = trainee.model.train()
+    generator, decoder = model.generator, model.generator.decoder
+    optimizer = torch.optim.Adam(model.parameters())
+    rows = torch.arange(64, device=model.centre.device)
 
     def step() -> int:
         pairs = trainee.pairs[torch.randint(len(trainee.pairs.clip), (64,))]
-        own_rows = replace(pairs, clip=torch.arange(64, device=pairs.clip.device))
-        losses = trainee.model.losses(trainee.videos[pairs.clip], own_rows, TrainingOptions())
-        torch.stack(list(losses.values())).sum().backward()
+        videos, evidence = model.look(trainee.videos[pairs.clip])
+        video = generator.encoder(videos, rows, pairs.type)
+        proposal = generator.propose_answers(video, rows, evidence)
+        start = generator.start(video, proposal, pairs.answer, pairs.type)
+        previous = pad(pairs.question[:, :-1], (1, 0))
+        states = decoder.dropout(decoder.step(previous, start, decoder.first_state(start))[0])
+        words = generator.word_logits(states, rows[:, None], evidence)
+        sheet = generator.pretester(states[rows, (pairs.question != PAD).sum(1) - 1])
+        answers = model.answer(videos, replace(pairs, clip=rows), evidence)
+        pull = kl_div(sheet.log_softmax(1), proposal.detach().softmax(1), reduction="batchmean")
+        loss = cross_entropy(words.flatten(0, 1), pairs.question.flatten(), ignore_index=PAD)
+        for logits, weight in ((proposal, 1), (sheet, 0.5), (answers, 1)):
+            loss = loss + weight * cross_entropy(logits, pairs.answer, ignore_index=NO_ANSWER)
+        (loss + 0.5 * pull).backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
         optimizer.zero_grad()
-        return 64
+        return len(rows)
 
     return _rate(step() for _ in itertools.count())

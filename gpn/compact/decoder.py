@@ -30,10 +30,18 @@ class QuestionDecoder(nn.Module):
         inputs = self.embedding(previous)
         if self.design.extended:  # as published, the video fades after a few words
             inputs = inputs + start[:, None]
-        outputs, state = self.lstm(self.dropout(inputs), state)
-        return self.dropout(outputs), state
+        return self.lstm(self.dropout(inputs), state)
 
     def forward(self, start: Tensor, question: Tensor) -> Tensor:
-        """Return the state that predicts each word of the question, under teacher forcing."""
+        """Under teacher forcing, return the state that predicts each word, [words, W]."""
         previous = pad(question[:, :-1], (1, 0), value=PAD)
-        return self.step(previous, start, self.first_state(start))[0]
+        is_word = question != PAD
+        # Most questions end early, so only the longest quarter is read past that point.
+        cut = int(is_word.sum(1).float().quantile(0.75))
+        states, (hidden, cell) = self.step(previous[:, :cut], start, self.first_state(start))
+        if cut < question.shape[1]:
+            long = is_word[:, cut]
+            rest, _ = self.step(previous[long, cut:], start[long], (hidden[:, long], cell[:, long]))
+            tail = rest.new_zeros(len(question), *rest.shape[1:]).index_put((long,), rest)
+            states = torch.cat([states, tail], 1)
+        return self.dropout(states[is_word])

@@ -89,9 +89,9 @@ class Generator(nn.Module):
         )
         is_word = pairs.question != PAD
         clip_of_word = pairs.clip[:, None].expand_as(is_word)[is_word]
-        last = states[torch.arange(len(states)), is_word.sum(1) - 1]
+        last = states[is_word.sum(1).cumsum(0) - 1]
         return Outputs(
-            self.word_logits(states[is_word], clip_of_word, evidence),
+            self.word_logits(states, clip_of_word, evidence),
             proposal,
             self.pretester(last),
         )

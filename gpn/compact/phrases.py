@@ -10,7 +10,7 @@ _BASE = 1_000_003  # above any word's number; codes of long runs wrap around, wh
 
 
 def lead_in(question_type: Tensor) -> Tensor:
-    """Return what stands before a question, [P, LONGEST - 1], so that each type has its openings."""
+    """Return what precedes a question, [P, LONGEST - 1]: each type has its own openings."""
     return (-2 - question_type)[:, None].expand(-1, LONGEST - 1)
 
 
