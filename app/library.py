@@ -29,8 +29,11 @@ _MAX_UNFINISHED_RUNS = 2
 
 def request_add(project: Project, paths: Sequence[Path]) -> int:
     """Queue these files and folders; return the job."""
-    # Links are not resolved: a file keeps the name by which the owner knows it.
-    full = [path.expanduser().parent.resolve() / path.expanduser().name for path in paths]
+    # A file that is a link keeps the name by which the owner knows it.
+    named = [path.expanduser() for path in paths]
+    full = [
+        path.resolve() if path.is_dir() else path.parent.resolve() / path.name for path in named
+    ]
     for path in full:
         if not path.exists():
             raise AppError(f"There is no file or folder {path}.")

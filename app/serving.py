@@ -1,5 +1,6 @@
 """Starting the app: the workers, the web server and the browser."""
 
+import logging
 import os
 import shutil
 import signal
@@ -49,8 +50,12 @@ def serve(project: Project, paths: Sequence[Path], *, port: int | None, open_bro
             print(f"Sign in at {link}", flush=True)
             if open_browser:
                 threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
-            config = uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=1)
-            uvicorn.Server(config).run(sockets=[listener])
+            server = uvicorn.Server(
+                uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1)
+            )
+            # Open pages hold connections, and cutting them off at the end is no error.
+            logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)
+            server.run(sockets=[listener])
 
 
 def _listen(project: Project, port: int | None) -> socket.socket:

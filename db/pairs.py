@@ -39,10 +39,9 @@ def replace_proposals(
     connection: Connection, clip: Record, version: Record, proposals: Sequence[Mapping[str, Any]]
 ) -> None:
     """Store a version's proposals for a clip, in place of an older version's unjudged ones."""
-    older = (pairs.c.clip_id == clip.id) & (pairs.c.source == "model")
-    connection.execute(
-        update(pairs).where(older, pairs.c.status == "pending").values(status="superseded")
-    )
+    unjudged = update(pairs).filter_by(clip_id=clip.id, source="model", status="pending")
+    if proposals:  # a version with nothing to say must not take the clip out of the queue
+        connection.execute(unjudged.values(status="superseded"))
     shared = {
         "video_name": clip.name,
         "clip_id": clip.id,
@@ -54,7 +53,6 @@ def replace_proposals(
     clip_queries.change(
         connection, clip.id, version_id=version.id, ranked_through=version.fitted_through
     )
-    clip_queries.recount(connection, [clip.id])
 
 
 def of_clip(connection: Connection, clip_id: int) -> Sequence[Record]:

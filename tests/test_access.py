@@ -19,6 +19,7 @@ ROUTES = [
     "/review/",
     "/review/config",
     "/owner/",
+    "/owner/evaluation",
     "/owner/config",
     "/owner/gradio_api/upload",
     "/owner/gradio_api/queue/join",

@@ -1,7 +1,6 @@
 """The Evaluation page."""
 
 import shutil
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -53,9 +52,10 @@ def build(project: Project, pages: gr.Blocks) -> None:
     def begin(name: str, upload: str | None) -> None:
         kept = None
         if upload:
-            project.scratch.mkdir(exist_ok=True)
-            copy = shutil.copy(upload, tempfile.mkdtemp(dir=project.scratch, prefix="pairs-"))
-            kept = project.stored_path(Path(copy))
+            folder = project.scratch / "evaluation"
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(parents=True)
+            kept = project.stored_path(Path(shutil.copy(upload, folder)))
         open_job(project, "evaluate", {"backbone": name, "file": kept})
 
     changes = [

@@ -22,7 +22,7 @@ class QuestionDecoder(nn.Module):
 
     def first_state(self, start: Tensor) -> State:
         """h0 in both layers, and empty cells."""
-        hidden = start.float().expand(2, -1, -1).contiguous()
+        hidden = start.float().expand(2, -1, -1)
         return hidden, torch.zeros_like(hidden)
 
     def step(self, previous: Tensor, start: Tensor, state: State) -> tuple[Tensor, State]:
@@ -30,7 +30,7 @@ class QuestionDecoder(nn.Module):
         inputs = self.embedding(previous)
         if self.design.extended:  # as published, the video fades after a few words
             inputs = inputs + start[:, None]
-        return self.lstm(self.dropout(inputs), state)
+        return self.lstm(self.dropout(inputs), (state[0].contiguous(), state[1].contiguous()))
 
     def forward(self, start: Tensor, question: Tensor) -> Tensor:
         """Under teacher forcing, return the state that predicts each word, [words, W]."""

@@ -1,6 +1,7 @@
 """What the compact network sees of a clip."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 import torch
 from PIL import Image
+from safetensors import SafetensorError
 from safetensors.torch import load, save_file
 from torch import Tensor
 
@@ -40,7 +42,9 @@ def ranking_features(
     path = cache_folder / matcher.files.identity / "texts.safetensors"
 
     def texts(wanted: Sequence[str]) -> Tensor:
-        known = load(path.read_bytes()) if path.exists() else {}
+        known: dict[str, Tensor] = {}
+        with suppress(FileNotFoundError, SafetensorError):
+            known = load(path.read_bytes())
         missing = list(dict.fromkeys(text for text in wanted if f"={text}" not in known))
         for first in range(0, len(missing), _TEXTS_PER_PASS):
             report("Embedding new words", first, len(missing))
