@@ -50,8 +50,9 @@ def score_file(service: ModelService, path: Path) -> list[Written]:
     records, by_clip = records_by_clip(service.project, path)
     version = service.live_version()
     for done, (clip, group) in enumerate(by_clip.items(), 1):
-        scored = score_pairs(service, version, clip, [pair for pair, _ in group])
-        for (_, written), proposal in zip(group, scored, strict=True):
+        # One at a time: in a batch, a record's neighbours would change its rounding.
+        for pair, written in group:
+            (proposal,) = score_pairs(service, version, clip, [pair])
             written["agreement"] = round(proposal.agreement, 4)
         service.report("Scoring clips", done, len(by_clip))
     return records

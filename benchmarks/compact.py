@@ -41,16 +41,14 @@ def run(folder: Path) -> dict[str, Any]:
         for clip in clips:
             backbone.encode(clip)
 
-        proposer, size = (
-            service.proposer(service.live_version()),
-            BACKBONES["compact"].clips_per_batch,
-        )
-        proposer.propose(clips[:size], 8)
+        network = service.proposer(service.live_version()).network
+        size = BACKBONES["compact"].clips_per_batch
+        network.propose(clips[:size])
         began = time.perf_counter()
-        written = [proposer.network.propose(batch) for batch in batches(clips, size)]
-        drafted = time.perf_counter()
-        ranked = [proposer.rank(batch, 8) for batch in written]
-        finished = time.perf_counter()
+        drafts = [
+            pairs for batch in batches(clips, size) for pairs in network.propose(batch).values()
+        ]
+        writing = time.perf_counter() - began
 
         with project.db.write() as connection:
             connection.execute(update(schema.clips).values(version_id=None))
@@ -63,21 +61,12 @@ def run(folder: Path) -> dict[str, Any]:
         plain = _plain_pairs_per_second(backbone.trainee(examples, TrainingOptions()))
         return {
             "device": service.models.device.describe(),
-            "written_pairs_per_s": round(_count(written) / (drafted - began)),
-            "ranked_pairs_per_s": round(_count(ranked) / (finished - began)),
+            "written_pairs_per_s": round(sum(len(set(pairs)) for pairs in drafts) / writing),
             "stored_pairs_per_s": round(counts(project)["pairs"]["pending"] / whole),
             "training_pairs_per_s": round(ours),
             "plain_training_pairs_per_s": round(plain),
             "times_as_fast": round(ours / plain, 1),
         }
-
-
-def _count(results: list[Any]) -> int:
-    return sum(
-        len({getattr(each, "pair", each) for each in pairs})
-        for batch in results
-        for pairs in batch.values()
-    )
 
 
 def _rate(sizes: Iterator[int]) -> float:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 
 from gpn.records import Pair
 from gpn.text import content_words, overlap, words
@@ -20,6 +21,7 @@ _COLOR = re.compile(
 )
 
 
+@lru_cache(maxsize=2**16)  # the compact network drafts the same pair for many clips
 def fault(pair: Pair) -> str | None:
     """Return why the pair is not worth a reviewer's time, if it is not."""
     question, answer = " ".join(words(pair.question)), " ".join(words(pair.answer))

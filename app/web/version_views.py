@@ -19,7 +19,7 @@ _SOURCES = {
     "pseudo": "pseudo-labelled",
     "wrong": "with a wrong answer to avoid",
 }
-_HOW = {"gate": "by the test", "hand": "by hand", "rollback": "by rollback"}
+_HOW = {"gate": "by itself", "hand": "by hand", "rollback": "by rollback"}
 
 
 def result(version: Record) -> str:
@@ -32,7 +32,7 @@ def result(version: Record) -> str:
         (title, figure(report["before"].get(name)), figure(report["after"][name]))
         for name, title in _FIGURES.items()
     ]
-    outcome = "passed the test and went live" if report["passed"] else "did not go live by itself"
+    outcome = "went live by itself" if report["passed"] else "did not go live by itself"
     headings = (
         f"On {count(report['held_out_clips'], 'held-out clip')}; higher is better",
         f"Before (v{report['compared_with']})",
