@@ -134,7 +134,7 @@ def test_the_experiments_write_tables_and_plots_and_resume(
     assert "Trained on 80 pairs of 10 clips, tested on 16 pairs of 2 clips" in tables
     assert (
         len(pd.read_csv(out / "questions.csv")) == 14
-        and len(pd.read_csv(out / "answers.csv")) == 23
+        and len(pd.read_csv(out / "answers.csv")) == 3 * 22 + 1
     )
     assert {path.name for path in out.glob("*.png")} == {"loss-weights.png", "downstream.png"}
 

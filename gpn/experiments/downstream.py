@@ -18,7 +18,7 @@ from gpn.text import plain_answer
 
 AMOUNTS = (20, 40, 60, 80, 100)  # per cent of the generated pairs
 NO_LABELS, FEW, ALL = "No labels", "20% of the labels", "All labels"
-NOTHING, BLIND = "None", "None, and no video"
+NOTHING, BLIND = "Nothing", "Nothing, and no video"
 TEACHER = "The default generator's own pretester"
 
 

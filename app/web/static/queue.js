@@ -12,6 +12,7 @@ export class Queue {
   ahead = [];
   server = null; // its latest counts and activity
   failure = null;
+  outdated = false; // clips have been left since the server said that
   #seat = newId();
   #extra;
   #outbox;
@@ -35,6 +36,7 @@ export class Queue {
   get clips() { return [this.current, ...this.ahead, this.previous].filter(Boolean); }
 
   advance() {
+    this.outdated = true;
     this.previous = this.current;
     this.current = this.ahead.shift() ?? null;
     this.sync();
@@ -63,6 +65,7 @@ export class Queue {
       await this.#outbox.flush();
       this.#again = false;
       this.failure = await this.#lease().then(() => null, error => error);
+      if (!this.#again) this.outdated = false;
       this.#onChange();
     }
     this.#syncing = false;

@@ -77,7 +77,7 @@ export function drawQueue(queue, canUndo) {
   const coming = counts.unproposed ? `, ${counts.unproposed} on the way` : "";
   $("#queue-state").textContent = `${plural(counts.open, "clip")} to review${coming}`;
   if (queue.current || queue.failure) return;
-  const busy = counts.unproposed > 0 || activity.some(each => each.state === "open");
+  const busy = queue.outdated || counts.unproposed > 0 || activity.some(each => each.state === "open");
   const elsewhere = counts.open - counts.skipped;
   $("#waiting h1").textContent =
     activity.some(each => each.state === "failed") ? "The model has a problem. It will try again."
@@ -87,7 +87,7 @@ export function drawQueue(queue, canUndo) {
     : elsewhere > 0 ? `Another tab or reviewer has the last ${plural(elsewhere, "clip")}`
     : "Every clip is reviewed";
   $("#activities").replaceChildren(...activity.map(drawActivity));
-  $("[data-do=reviewSkipped]").hidden = !counts.skipped;
+  $("[data-do=reviewSkipped]").hidden = queue.outdated || !counts.skipped;
   $("#all-done").hidden = busy || !counts.total;
   $("#add-videos").hidden = busy;
 }
