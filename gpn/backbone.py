@@ -30,6 +30,7 @@ class Recipe:
     batches: Sequence[Any]  # one for each step, in the form that `losses` takes
     learning_rate: float
     validate: Callable[[], float] | None = None  # a loss by which to stop early
+    gentle: Sequence[Parameter] = ()  # these learn at a fraction of the rate
 
 
 class Learner(Protocol):

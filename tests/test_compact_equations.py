@@ -27,6 +27,7 @@ def generator(**switches):
     network = Generator(replace(SMALL, **switches), VOCABULARY, features=2, labels=2).eval()
     encoder = network.encoder
     encoder.frame_projection.weight.data = torch.tensor([[1.0, 1], [0, 2]])
+    encoder.frame_projection.bias.data.zero_()
     encoder.object_embeddings.data = torch.tensor([[4.0, 0], [0, 4]])
     encoder.controller.data = torch.tensor([[1.0, 1], [2, -1]])
     return network
@@ -62,7 +63,9 @@ def test_the_video_vector_is_an_mlp_of_the_mean_after_self_attention():
     x = torch.tensor([[[6.0, -12], [14, -8]]]) + positions(2, 2, torch.device("cpu"))
     mean = encoder.layers[1](encoder.layers[0](x)).mean(1)
     first, _, second = encoder.summary
-    assert_close(encoder(VIDEOS, CLIP, TYPE), second(first(mean).relu()))
+    raw = second(first(mean).relu())
+    standardised = (raw - raw.mean()) / (raw.var(correction=0) + 1e-5).sqrt()
+    assert_close(encoder(VIDEOS, CLIP, TYPE), standardised)
 
 
 def test_the_decoder_starts_from_the_soft_proposal_and_not_the_true_answer():

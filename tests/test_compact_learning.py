@@ -71,6 +71,14 @@ def share_true(pairs):
     )
 
 
+def test_with_no_answer_to_propose_questions_still_follow_the_clip_and_the_type():
+    questions_only = replace(backbone(False), design=replace(SMALL, answer_proposal=False))
+    network = questions_only.trainee(SEEN, TrainingOptions(compact_steps=300))
+    list(train(network, EXACT_CPU))
+    asked = zip(TRUTH.values(), firsts(network, "color"), strict=True)
+    assert fmean(pair.question == truth[0].question for truth, pair in asked) > 0.6
+
+
 @pytest.mark.parametrize("extended", [False, True])
 def test_it_learns_to_ask_and_answer_about_unseen_clips(default, extended):
     network = default if extended else trained(SEEN, extended=False)

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import layer_norm
 
 from gpn.compact.design import Design
 from gpn.compact.tensors import Videos
@@ -30,7 +31,8 @@ class VideoEncoder(nn.Module):
     ) -> None:
         super().__init__()
         self.design = design
-        self.frame_projection = nn.Linear(features, design.width, bias=False)
+        self.frame_projection = nn.Linear(features, design.width)
+        nn.init.ones_(self.frame_projection.bias)  # the features are centred; see `near_one`
         self.object_embeddings = near_one(labels, design.width)
         self.controller = near_one(types, design.width)
         self.speech = nn.EmbeddingBag(spoken_words, design.width, padding_idx=PAD)
@@ -41,9 +43,10 @@ class VideoEncoder(nn.Module):
             for _ in range(design.layers)
         )
         self.summary = mlp(design.width, design.width, design.width)
-        # v starts the decoder. At PyTorch's default scale the first word drowns it out.
-        for layer in self.summary[::2]:
-            nn.init.kaiming_normal_(layer.get_parameter("weight"))
+
+    def shared_weights(self) -> list[nn.Parameter]:
+        """At the full rate, these learn one v for every clip: the commonest question's."""
+        return [*self.layers.parameters(), *self.summary.parameters(), self.frame_projection.weight]
 
     def fuse(self, videos: Videos, clip: Tensor, question_type: Tensor) -> Tensor:
         """x = (W F) * O * E[t], as [len(clip), F, W]. Each clip is projected once."""
@@ -71,7 +74,8 @@ class VideoEncoder(nn.Module):
             absent = torch.cat([torch.zeros_like(silent), silent], 1)
         for layer in self.layers:
             sequence = layer(sequence, src_key_padding_mask=absent)
-        return self.summary(sequence[:, :count].mean(1))
+        # Unbounded, v grows until the decoder's gates saturate and it stops mattering.
+        return layer_norm(self.summary(sequence[:, :count].mean(1)), (self.design.width,))
 
     def _control(self, question_type: Tensor) -> Tensor | float:
         return self.controller[question_type][:, None] if self.design.controller else 1.0

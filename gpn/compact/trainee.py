@@ -106,6 +106,7 @@ class CompactTrainee(CompactNetwork):
             list(batches),
             _LEARNING_RATE,
             validate=(lambda: self._validation_loss(validation)) if checked else None,
+            gentle=self.model.generator.encoder.shared_weights(),
         )
 
     def parameters(self) -> list[Parameter]:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -15,6 +16,7 @@ from gpn.training.checkpoint import Progress, resume, save
 
 _CHECKPOINT_SECONDS = 30
 _VALIDATE_EVERY = 100
+_GENTLE_PACE = 0.1
 _PATIENCE = 3  # validations without a new best
 
 
@@ -30,7 +32,12 @@ def train(learner: Learner, device: Device, checkpoint: Path | None = None) -> I
     recipe = learner.recipe()
     total = len(recipe.batches)
     parameters = learner.parameters()
-    optimizer = torch.optim.AdamW(parameters, weight_decay=0.01, fused=True)
+    gentle = set(recipe.gentle)
+    groups: list[dict[str, Any]] = [
+        {"params": [each for each in parameters if each not in gentle], "pace": 1.0},
+        {"params": list(recipe.gentle), "pace": _GENTLE_PACE},
+    ]
+    optimizer = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
     scaler = torch.amp.GradScaler(device.torch_device.type, enabled=device.dtype == torch.float16)
     resuming = checkpoint is not None and checkpoint.exists()
     progress = resume(checkpoint, parameters, optimizer) if checkpoint and resuming else Progress()
@@ -38,7 +45,8 @@ def train(learner: Learner, device: Device, checkpoint: Path | None = None) -> I
 
     while progress.done < total and progress.setbacks < _PATIENCE:
         number = progress.done + 1
-        optimizer.param_groups[0]["lr"] = recipe.learning_rate * _schedule(number, total)
+        for group in optimizer.param_groups:
+            group["lr"] = recipe.learning_rate * group["pace"] * _schedule(number, total)
         with device.autocast():
             loss = torch.stack(list(learner.losses(recipe.batches[number - 1]).values())).sum()
         scaler.scale(loss).backward()
