@@ -210,6 +210,17 @@ def use(project: "Project", name: str) -> None:
     click.echo(f"The {name} network now proposes.")
 
 
+@_command("order")
+@click.argument("name", type=click.Choice(["best", "informative", "balanced"]))
+def order(project: "Project", name: str) -> None:
+    """Choose the order of the review queue."""
+    from app.queue_order import set_order
+    from db.queue_order import ORDERS
+
+    set_order(project, name)
+    click.echo(f"The queue's order is now: {ORDERS[name].lower()}.")
+
+
 @_command("evaluate")
 @_BACKBONE
 @click.argument("file", required=False, type=_EXISTING_FILE)

@@ -22,7 +22,7 @@ from gpn.proposer import Proposer
 from gpn.records import Example, Report
 from gpn.training.gate import Decision, Measurement, decide
 from gpn.training.loop import train
-from gpn.training.measurement import measure
+from gpn.training.measurement import contest_answers, measure
 
 _MAX_HELD_OUT_CLIPS = 60
 _CURVE_POINTS = 300
@@ -54,7 +54,7 @@ def fine_tune(
         training, service.project.settings.training_options(), service.project.version_folder(live)
     )
     _train(service, job, trainee, advance)
-    ranker = ranker_of(live.weights)
+    ranker = ranker_of(live.backbone, live.weights)
 
     def test(name: str, current: Callable[[], Proposer]) -> Measurement:
         advance(f"Testing {name}", 0, len(held_out))
@@ -66,8 +66,13 @@ def fine_tune(
     before, decision = None, Decision(True, "It is this network's first, with nothing to beat.")
     if live.number or BACKBONES[line.backbone].works_untrained:
         before = test("the live version", lambda: service.proposer(live))
-        decision = decide(before, after)
-    weights = ranker.refitted([(signals, kept) for signals, _, kept in after.judged]).weights
+        contests = contest_answers(
+            lambda: service.proposer(live),
+            held_out,
+            lambda done: advance("Checking the verdicts", done, len(held_out)),
+        )
+        decision = decide(before, after, contests)
+    weights = ranker.refitted(after.verdicts()).weights
     report = {
         "compared_with": live.number,
         "before": before.figures() if before else {},

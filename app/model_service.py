@@ -7,20 +7,23 @@ from typing import TYPE_CHECKING
 from app.project import Project
 from db import clips, facts, versions
 from db.database import Record
-from gpn.agreement import Ranker
-from gpn.errors import VideoError
-from gpn.records import Clip, Cue, Report, Span, report_nothing
+from gpn.agreement import DEFAULT_WEIGHTS, Ranker
+from gpn.errors import ModelError, VideoError
+from gpn.records import Clip, Cue, Pair, Report, Span, report_nothing
 from gpn.video import subtitles
 from gpn.video.frames import read_frames
 
 if TYPE_CHECKING:
     from gpn.backbone import Network
+    from gpn.draft_server import DraftServer
     from gpn.models import Models
     from gpn.proposer import Proposer
 
+_MOST_USELESS_REPLIES = 3  # in a row; fewer cost only those clips' extra drafts
 
-def ranker_of(weights: dict[str, float] | None) -> Ranker:
-    return Ranker(weights) if weights else Ranker()
+
+def ranker_of(backbone: str, weights: dict[str, float] | None) -> Ranker:
+    return Ranker(weights or DEFAULT_WEIGHTS[backbone])
 
 
 class ModelService:
@@ -28,6 +31,7 @@ class ModelService:
         self.project = project
         self.report = report  # told of downloads and loading
         self._loaded: dict[str, tuple[int, Network]] = {}
+        self._useless_replies = 0
         # Two models read each clip's frames, one after the other.
         self._read_frames = lru_cache(maxsize=1)(read_frames)
 
@@ -59,7 +63,32 @@ class ModelService:
         if loaded is None or loaded[0] != version.id:
             loaded = version.id, backbone.load(self.project.version_folder(version))
         self._loaded[version.backbone] = loaded
-        return Proposer(loaded[1], ranker_of(version.weights))
+        return Proposer(loaded[1], ranker_of(version.backbone, version.weights))
+
+    def server_drafts(self, clip: Clip, name: str) -> list[Pair]:
+        """Return what the owner's server proposes, if the settings name one."""
+        if not self.project.settings.server_url:
+            return []
+        drafts = self._server.draft(clip)
+        self._useless_replies = 0 if drafts else self._useless_replies + 1
+        if self._useless_replies >= _MOST_USELESS_REPLIES:
+            raise ModelError(
+                f"The server's last {self._useless_replies} replies held no pairs, the last for "
+                f"{name}. Check that its model reads pictures and can write JSON."
+            )
+        return drafts
+
+    @cached_property
+    def _server(self) -> "DraftServer":
+        from gpn.draft_server import DraftServer
+
+        settings = self.project.settings
+        return DraftServer(
+            settings.server_url,
+            settings.server_model,
+            settings.question_types(),
+            seconds=settings.server_seconds,
+        )
 
     def clip(self, row: Record, span: Span | None = None) -> Clip:
         """Return a stored clip, or another span of its video."""
@@ -76,6 +105,7 @@ class ModelService:
         """Return the clip with its features cached, or set it aside if it cannot be read."""
         clip = self.clip(row, span)
         try:
+            self.project.playable(row)  # cached features are not all that is read
             self.models.backbone(backbone).encode(clip)
         except VideoError as error:
             self.set_aside(row, error)

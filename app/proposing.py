@@ -14,12 +14,15 @@ from app.scoring import score_pairs
 from app.wording import count
 from db import clips, pairs, versions
 from db.database import Record
+from gpn.choosing import Mix
 from gpn.errors import VideoError
 from gpn.options import BACKBONES
 from gpn.records import Proposal
 from gpn.screening import repeats
 
 _CLIPS_AHEAD = 3  # kept ready, and fresh, beyond those that reviewers hold
+_RECENT_PAIRS = 1000  # that new proposals are balanced against
+_RECENT_VERDICTS = 200
 Task = Callable[[], int]  # returns the number of clips done
 
 
@@ -74,8 +77,18 @@ def _propose(service: ModelService, version: Record, rows: Sequence[Record]) -> 
     readable = {clip: row for row in rows if (clip := service.encoded(version.backbone, row))}
     if not readable:
         return 0
-    wanted = service.project.settings.pairs_per_clip
-    proposed = service.proposer(version).propose(list(readable), wanted)
+    settings, proposer = service.project.settings, service.proposer(version)
+    with service.project.db.read() as connection:
+        recent = map(pair_of, pairs.latest_proposed(connection, _RECENT_PAIRS))
+        judged = pairs.judged_signals(connection, version.id, _RECENT_VERDICTS)
+    accepted = sum(pair.status == "accepted" for pair in judged)
+    mix = Mix(settings.question_types(), recent, (accepted + 5) / (len(judged) + 5))
+    served = {clip: service.server_drafts(clip, row.name) for clip, row in readable.items()}
+    drafts = {
+        clip: served[clip] + own for clip, own in proposer.network.propose(list(served)).items()
+    }
+    wanted = settings.pairs_per_clip
+    proposed = proposer.rank(drafts, wanted, mix)
     with service.project.db.write() as connection:
         for clip, proposals in proposed.items():
             _store(connection, readable[clip], version, proposals, wanted)
@@ -99,7 +112,7 @@ def _store(
     said = [pair_of(pair) for pair in kept]
     judged = sum(pair.source == "model" for pair in kept)
     rows = [
-        _content(proposal, clip) | _scores(proposal, version)
+        _content(proposal, clip, version) | _scores(proposal, version)
         for proposal in proposals
         if not any(repeats(proposal.pair, other) for other in said)
     ]
@@ -125,11 +138,12 @@ def _score_imported(service: ModelService, version: Record, clip: Record) -> int
     return 1
 
 
-def _content(proposal: Proposal, clip: Record) -> dict[str, Any]:
+def _content(proposal: Proposal, clip: Record, version: Record) -> dict[str, Any]:
     pair = proposal.pair
     start, end = pair.span or (clip.start, clip.end)
     text = {"question": pair.question, "answer": pair.answer, "type": pair.type}
-    return text | {"start": start, "end": end}
+    origin = f"server:{pair.drafter}" if pair.drafter else f"gpn:v{version.number}"
+    return text | {"start": start, "end": end, "origin": origin}
 
 
 def _scores(proposal: Proposal, version: Record) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from app.model_service import ranker_of
 from app.project import Project
+from app.queue_order import rebalance
 from db import clips, pairs, verdicts, versions
 
 _VERDICTS_FITTED = 20_000  # the latest
@@ -21,9 +22,11 @@ def refresh_ranking(project: Project) -> None:
         ]
     if not due and not stale:
         return
-    ranker = ranker_of(version.prior_weights if due else version.weights).refitted(
-        [(pair.signals, pair.status == "accepted") for pair in judged]
-    )
+    if due:
+        rebalance(project)
+    ranker = ranker_of(
+        version.backbone, version.prior_weights if due else version.weights
+    ).refitted([(pair.signals, pair.status == "accepted") for pair in judged])
     with project.db.write() as connection:
         versions.change(connection, version.id, weights=ranker.weights, fitted_through=latest)
         for clip_id in stale:

@@ -9,6 +9,7 @@ from typing import Any
 from app.errors import AppError
 from app.model_service import ModelService
 from app.project import Project
+from app.ranking import refresh_ranking
 from app.records import home_clip, pair_of, read_records, span_of, window
 from db import clips
 from db.database import Record
@@ -48,6 +49,7 @@ def records_by_clip(
 def score_file(service: ModelService, path: Path) -> list[Written]:
     """Return the file's records, in order, each with its agreement."""
     records, by_clip = records_by_clip(service.project, path)
+    refresh_ranking(service.project)
     version = service.live_version()
     for done, (clip, group) in enumerate(by_clip.items(), 1):
         # One at a time: in a batch, a record's neighbours would change its rounding.

@@ -2,13 +2,16 @@
 
 import difflib
 import json
+import re
 import tomllib
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from app.errors import AppError
+from app.type_settings import TYPES_TEMPLATE, read_types
 from gpn.options import PRESETS, ModelOptions, TrainingOptions
+from gpn.question_types import QuestionType, with_defaults
 
 
 def _setting(
@@ -29,6 +32,9 @@ class Settings:
     )
     ranking_model: str = _setting(
         ModelOptions.ranking_model, "The SigLIP model that checks a pair against the frames."
+    )
+    checking_model: str = _setting(
+        ModelOptions.checking_model, "The BLIP model that checks a pair's premises and answer."
     )
     use_gpu: bool = _setting(True, "Use a GPU if there is one.")
     pairs_per_clip: int = _setting(8, "The most pairs to propose for a clip.", (1, 20))
@@ -58,8 +64,20 @@ class Settings:
         "", "TVQA's subtitle file. An .srt or .vtt beside a video needs no setting."
     )
 
+    server_url: str = _setting(
+        "", "An OpenAI-compatible server that also drafts pairs. It is sent the clips' frames."
+    )
+    server_model: str = _setting("", "The name of its model.")
+    server_seconds: float = _setting(120.0, "How long to wait for each reply.", (0.1, 3600))
+
+    types: tuple[QuestionType, ...] = ()
+
+    def question_types(self) -> tuple[QuestionType, ...]:
+        return with_defaults(self.types)
+
     def model_options(self) -> ModelOptions:
-        return ModelOptions(**self._shared_with(ModelOptions))
+        shared = self._shared_with(ModelOptions) | {"question_types": self.question_types()}
+        return ModelOptions(**shared)
 
     def training_options(self) -> TrainingOptions:
         return TrainingOptions(**self._shared_with(TrainingOptions))
@@ -71,9 +89,10 @@ class Settings:
 def template() -> str:
     lines = ["# To change a setting, remove the # before it, then start ClipQuiz again."]
     for setting in fields(Settings):
-        default = json.dumps(setting.default)
-        lines += ["", f"# {setting.metadata['meaning']}", f"# {setting.name} = {default}"]
-    return "\n".join(lines) + "\n"
+        if setting.metadata:
+            default = json.dumps(setting.default)
+            lines += ["", f"# {setting.metadata['meaning']}", f"# {setting.name} = {default}"]
+    return "\n".join([*lines, "", TYPES_TEMPLATE])
 
 
 def read_settings(path: Path) -> Settings:
@@ -82,6 +101,7 @@ def read_settings(path: Path) -> Settings:
     except ValueError as error:
         raise AppError(f"{path} is not valid TOML in UTF-8: {error}") from error
     known = {setting.name: setting for setting in fields(Settings)}
+    types = read_types(values.pop("types", []), path, other_settings=known)
     for name, value in values.items():
         if name not in known:
             hint = "".join(f" Is it {near}?" for near in difflib.get_close_matches(name, known, 1))
@@ -93,4 +113,19 @@ def read_settings(path: Path) -> Settings:
             raise AppError(f"{path}: {name} is {value}, but must be {limits[0]} to {limits[1]}.")
         if (choices := known[name].metadata["choices"]) and value not in choices:
             raise AppError(f"{path}: {name} is {value!r}, but must be {' or '.join(choices)}.")
-    return Settings(**values)
+    settings = Settings(**values, types=types)
+    _check_server(settings, path)
+    return settings
+
+
+def _check_server(settings: Settings, path: Path) -> None:
+    if bool(settings.server_url) != bool(settings.server_model):
+        raise AppError(f"{path}: server_url and server_model go together.")
+    # The address is shown in messages and kept in backups, so it may hold no secret.
+    if settings.server_url and not re.fullmatch(
+        r"https?://[^\s@?#/][^\s@?#]*", settings.server_url
+    ):
+        raise AppError(
+            f"{path}: server_url must be like http://localhost:8000/v1, with no password or query. "
+            "A key goes in the environment variable CLIPQUIZ_SERVER_KEY."
+        )

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
@@ -49,7 +50,7 @@ def compact(project: Path) -> None:
 @click.option("--videos", required=True, type=_FOLDER)
 @click.option("--out", required=True, type=click.Path(path_type=Path))
 @click.option("--clips", default=25)
-@click.option("--pairs-per-clip", default=4)
+@click.option("--pairs-per-clip", default=20, help="At most.")
 def sheets(
     pairs: tuple[Path, ...], videos: Path, out: Path, clips: int, pairs_per_clip: int
 ) -> None:
@@ -60,8 +61,44 @@ def sheets(
 @benchmarks.command()
 @click.argument("folder", type=_FOLDER)
 def labels(folder: Path) -> None:
-    """The share of good pairs from each export, once labels.json is beside the sheets."""
+    """The share of good pairs from each export, once labels are beside the sheets."""
     _run("labels", folder)
+
+
+@benchmarks.command()
+@click.argument("export", type=_FILE)
+@click.option("--probe", type=_FILE, help="A probe file, as `clipquiz score` printed it.")
+def proposals(export: Path, probe: Path | None) -> None:
+    """Variety, types and guessability of an export of proposals."""
+    _run("proposals", export, probe)
+
+
+@benchmarks.command()
+@click.argument("project", type=_FOLDER)
+@click.argument("sheets", type=_FOLDER)
+@click.option("--verdicts", default=300)
+def calibration(project: Path, sheets: Path, verdicts: int) -> None:
+    """Calibration error on other clips, before and after so many verdicts."""
+    _run("calibration", project, sheets, verdicts)
+
+
+@benchmarks.command()
+@click.option("--rounds", default=3)
+@click.option("--clips", default=12, help="In each round.")
+@click.option("--careless", is_flag=True, help="Correct each clip by another clip's truth.")
+def learning(rounds: int, clips: int, careless: bool) -> None:
+    """The share of pairs that need work, round after round of review and fine-tuning."""
+    _run("learning", rounds, clips, careless)
+
+
+@benchmarks.command("fine-tuning")
+@click.argument("project", type=_FOLDER)
+@click.argument("pairs", type=_FILE)
+@click.option("--trained", default=100, help="Clips to train on.")
+@click.option("--tested", default=40, help="Other clips, to test on.")
+def fine_tuning(project: Path, pairs: Path, trained: int, tested: int) -> None:
+    """Held-out accuracy and CIDEr after fine-tuning on a file's pairs, in three ways."""
+    _run("fine_tuning", project, pairs, trained, tested)
 
 
 @benchmarks.command()

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from benchmarks.random_models import REAL, drawn_example, save_random_models
-from gpn.agreement import Ranker
+from gpn.agreement import DEFAULT_WEIGHTS, Ranker
 from gpn.models import Models
 from gpn.options import TrainingOptions
 from gpn.proposer import Proposer
@@ -22,7 +22,7 @@ def run(steps: int) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         models = Models(save_random_models(Path(folder), REAL), Path(folder, "features"))
         backbone = models.backbone("pretrained")
-        proposer = Proposer(backbone.load(None), Ranker())
+        proposer = Proposer(backbone.load(None), Ranker(DEFAULT_WEIGHTS["pretrained"]))
         examples = [drawn_example(seed) for seed in range(_CLIPS)]
 
         # Random weights never finish a question, so known pairs stand in for the drafts.

@@ -24,10 +24,13 @@ _CHAT = (
 class Size:
     vocabulary: int
     decoder: dict[str, int]
-    encoder: dict[str, int]  # of SigLIP's towers, and of the language model's vision tower
+    encoder: dict[
+        str, int
+    ]  # of SigLIP's and BLIP's towers, and of the language model's vision tower
     frame_pixels: int
     pixel_shuffle: int
     matcher_pixels: int
+    checker_pixels: int
 
 
 def _layers(width: int, inner: int, count: int, heads: int) -> dict[str, int]:
@@ -42,9 +45,10 @@ REAL = Size(
     512,
     4,
     224,
+    384,
 )
 TINY = Size(
-    640, _layers(64, 128, 2, 4) | {"num_key_value_heads": 2}, _layers(32, 64, 1, 2), 64, 2, 32
+    640, _layers(64, 128, 2, 4) | {"num_key_value_heads": 2}, _layers(32, 64, 1, 2), 64, 2, 32, 32
 )
 
 
@@ -95,7 +99,7 @@ def save_random_models(folder: Path, size: Size) -> ModelOptions:
     torch.manual_seed(0)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    writer, matcher = folder / "writer", folder / "matcher"
+    writer, matcher, checker = (folder / name for name in ("writer", "matcher", "checker"))
 
     frame = {"longest_edge": size.frame_pixels}
     transformers.SmolVLMProcessor(
@@ -125,4 +129,14 @@ def save_random_models(folder: Path, size: Size) -> ModelOptions:
         vision_config={"image_size": size.matcher_pixels, "patch_size": 16, **size.encoder},
     )
     transformers.SiglipModel(config).save_pretrained(matcher)
-    return ModelOptions(str(writer), str(matcher))
+
+    square = {"height": size.checker_pixels, "width": size.checker_pixels}
+    transformers.BlipProcessor(
+        transformers.BlipImageProcessor(size=square), tokenizer()
+    ).save_pretrained(checker)
+    config = transformers.BlipConfig(
+        text_config={"vocab_size": size.vocabulary, "sep_token_id": 2, **ends, **size.encoder},
+        vision_config={"image_size": size.checker_pixels, "patch_size": 16, **size.encoder},
+    )
+    transformers.BlipForQuestionAnswering(config).save_pretrained(checker)
+    return ModelOptions(str(writer), str(matcher), str(checker))

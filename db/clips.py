@@ -4,8 +4,9 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Select, exists, func, literal_column, select, update
+from sqlalchemy import Connection, Select, Update, exists, func, literal_column, select, update
 
+from db import queue_order
 from db.database import Record
 from db.schema import clips, leases, pairs, videos
 
@@ -92,11 +93,19 @@ def clear_flags(connection: Connection) -> None:
 
 def recount(connection: Connection, clip_ids: Sequence[int]) -> None:
     """Bring the clips' places in the queue in line with their pending pairs."""
-    pending = (pairs.c.clip_id == clips.c.id) & (pairs.c.status == "pending")
-    mean_agreement = select(func.coalesce(func.avg(pairs.c.agreement), 0)).where(pending)
-    query = update(clips).values(
-        open_pairs=select(func.count()).where(pending).scalar_subquery(),
-        priority=mean_agreement.scalar_subquery(),
-    )
+    query = _recounting(connection)
     for first in range(0, len(clip_ids), 10_000):
         connection.execute(query.where(clips.c.id.in_(clip_ids[first : first + 10_000])))
+
+
+def recount_open(connection: Connection) -> None:
+    connection.execute(_recounting(connection).where(clips.c.open_pairs > 0))
+
+
+def _recounting(connection: Connection) -> Update:
+    pending = (pairs.c.clip_id == clips.c.id) & (pairs.c.status == "pending")
+    mean_worth = select(func.coalesce(func.avg(queue_order.worth(connection)), 0)).where(pending)
+    return update(clips).values(
+        open_pairs=select(func.count()).where(pending).scalar_subquery(),
+        priority=mean_worth.scalar_subquery(),
+    )

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, case, func, insert, select, update
 
 from db import clips as clip_queries
 from db.database import Record
-from db.schema import pairs, verdicts
+from db.schema import CURATED, pairs, verdicts
 
 CONTENT = ("question", "answer", "type", "start", "end")
 
@@ -45,7 +45,6 @@ def replace_proposals(
     shared = {
         "video_name": clip.name,
         "clip_id": clip.id,
-        "origin": f"gpn:v{version.number}",
         "source": "model",
         "status": "pending",
     }
@@ -102,6 +101,28 @@ def judged_signals(connection: Connection, version_id: int, limit: int) -> Seque
         pairs.c.version_id == version_id, pairs.c.verdict_id.is_not(None)
     )
     return connection.execute(query.order_by(pairs.c.verdict_id.desc()).limit(limit)).all()
+
+
+def latest_judged(connection: Connection, limit: int) -> Sequence[Record]:
+    """Return the agreement and status of the scored pairs that were judged last."""
+    query = select(pairs.c.agreement, pairs.c.status).join_from(
+        verdicts, pairs, (pairs.c.id == verdicts.c.pair_id) & (pairs.c.verdict_id == verdicts.c.id)
+    )
+    query = query.where(pairs.c.agreement.is_not(None)).order_by(verdicts.c.id.desc())
+    return connection.execute(query.limit(limit)).all()
+
+
+def latest_proposed(connection: Connection, limit: int) -> Sequence[Record]:
+    query = select(*pairs.c[CONTENT]).where(
+        pairs.c.source == "model", pairs.c.status != "superseded"
+    )
+    return connection.execute(query.order_by(pairs.c.id.desc()).limit(limit)).all()
+
+
+def curated_by_type(connection: Connection) -> dict[str, int]:
+    kind = CURRENT.selected_columns["type"]
+    query = CURRENT.with_only_columns(kind, func.count()).where(pairs.c.status.in_(CURATED))
+    return dict(connection.execute(query.group_by(kind)).all())
 
 
 def counts(connection: Connection) -> dict[str, int]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from gpn.text import overlap
 Signals = Mapping[str, float]
 
 # Log-odds per unit of each signal, until verdicts say otherwise.
-DEFAULT_WEIGHTS = {
+_COMPACT = {
     "bias": -0.3,
     "same_answer": 1.0,
     "answer_likelihood": 0.7,
@@ -24,22 +24,43 @@ DEFAULT_WEIGHTS = {
     "type:number": -0.7,
     "type:temporal": -0.6,
 }
+# Fitted to model-labelled drafts and to the probe, on training clips: see docs/quality.md.
+_PRETRAINED = {
+    "bias": -0.5,
+    "answer_checked": 0.76,
+    "checked_twice": 0.13,
+    "premise_checked": 0.05,
+    "second_answer": 0.44,
+    "answer_believed": 0.19,
+    "answer_likelihood": 0.34,
+    "gain_from_video": 0.5,
+    "pair_in_clip": 0.77,
+    "answer_in_clip": 0.34,
+    "denial": 1.05,
+    "question_likelihood": 0.5,  # not fitted: only fine-tuned versions give it
+    "type:color": -0.5,
+    "type:location": 0.2,
+    "type:motion": 0.4,
+    "type:number": 0.4,
+    "type:object": -0.4,
+    "type:spatial": -0.4,
+    "type:temporal": -0.2,
+    "type:yes_no": 0.15,
+}
+DEFAULT_WEIGHTS = {"pretrained": _PRETRAINED, "compact": _COMPACT}
 _PRIOR_PRECISION = 8.0  # a few dozen verdicts outweigh the starting weights
 _NEWTON_STEPS = 25
 
 
 def signals(pair: Pair, sheet: Sheet) -> dict[str, float]:
     """Return the evidence on a pair, on scales that let one prior suit every weight."""
-    # "Yes" and "2" look like nothing, so their similarity to a picture is noise.
-    pictured = pair.type not in ("yes_no", "number")
     return {
         "bias": 1.0,
         "same_answer": overlap(pair.answer, sheet.answer),
         "answer_likelihood": (max(sheet.proposal_log_prob, -18.0) + 3) / 3,
-        "question_likelihood": sheet.natural_question,
-        "pair_in_clip": sheet.pair_in_clip,
-        "answer_in_clip": min(sheet.answer_in_clip, 2.0) if pictured else 0.0,
         f"type:{pair.type}": 1.0,
+        **sheet.checks,
+        **({"from_server": 1.0} if pair.drafter else {}),
     }
 
 
@@ -47,7 +68,7 @@ def signals(pair: Pair, sheet: Sheet) -> dict[str, float]:
 class Ranker:
     """A logistic model over the signals."""
 
-    weights: dict[str, float] = field(default_factory=lambda: dict(DEFAULT_WEIGHTS))
+    weights: dict[str, float]
 
     def agreement(self, evidence: Signals) -> float:
         log_odds = sum(self.weights.get(name, 0.0) * value for name, value in evidence.items())

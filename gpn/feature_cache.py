@@ -16,12 +16,12 @@ FRAMES_PER_CLIP = 5
 
 class FeatureCache:
     def __init__(self, folder: Path, encode: Callable[[Clip], Tensor]) -> None:
-        self._folder = folder
+        self.folder = folder
         self._encode = encode
         self.get = lru_cache(maxsize=128)(self._read_or_encode)
 
     def _read_or_encode(self, clip: Clip) -> Tensor:
-        path = self._folder / clip.key[:2] / f"{clip.key}.safetensors"
+        path = self.folder / clip.key[:2] / f"{clip.key}.safetensors"
         try:
             return load(path.read_bytes())["features"]
         except (FileNotFoundError, SafetensorError):

@@ -37,6 +37,8 @@ class Matcher:
 
     def similarities(self, clip: Clip, pairs: Sequence[Pair]) -> list[tuple[float, float]]:
         """Return, for each pair, the mean cosine of its frames with its text and its answer."""
+        if not pairs:
+            return []
         texts = [text for pair in pairs for text in (f"{pair.question} {pair.answer}", pair.answer)]
         cosines = (self.encode_texts(texts) @ self.frames.get(clip).T).view(len(pairs), 2, -1)
         means = (

@@ -71,5 +71,7 @@ class Models:
     def _pretrained(self) -> Backbone:
         matcher, model = self._matcher, self.language_model()
         from gpn.pretrained.backbone import PretrainedBackbone
+        from gpn.pretrained.checker import Checker
 
-        return PretrainedBackbone(model, matcher)
+        checker = Checker(self.fetch(self.options.checking_model), device=self.device)
+        return PretrainedBackbone(model, matcher, checker, self.options.question_types)

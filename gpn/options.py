@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+from gpn.question_types import DEFAULT_TYPES, QuestionType
+
 DEFAULT_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 DEFAULT_RANKING_MODEL = "google/siglip2-base-patch16-224"
+DEFAULT_CHECKING_MODEL = "Salesforce/blip-vqa-base"
 MIN_GATE_VIDEOS = 3  # held-out videos with people's text, for a version to go live by itself
 DEFAULT_TEXT_MODEL = "google-t5/t5-small"  # for the experiments' caption baselines
 PRESETS = ("default", "paper")
@@ -28,10 +31,12 @@ DEFAULT_BACKBONE = "pretrained"
 class ModelOptions:
     model: str = DEFAULT_MODEL
     ranking_model: str = DEFAULT_RANKING_MODEL
+    checking_model: str = DEFAULT_CHECKING_MODEL
     use_gpu: bool = True
     compact_preset: str = "default"
     frame_model: str = "timm/resnet50.a1_in1k"
     object_detector: str = "facebook/detr-resnet-50"
+    question_types: tuple[QuestionType, ...] = DEFAULT_TYPES
 
     def base_model(self, backbone: str) -> str:
         """Name what a backbone's versions are built on, and cannot be used without."""

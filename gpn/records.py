@@ -46,6 +46,10 @@ class Clip:
         """Return the middles of `count` equal parts."""
         return tuple(self.at((index + 0.5) / count) for index in range(count))
 
+    def around_frame(self, index: int, count: int) -> Span:
+        """Return the part that one of `count` even frames stands for."""
+        return round(self.at(index / count), 3), round(self.at((index + 1) / count), 3)
+
     def frames_within(self, span: Span | None, count: int) -> list[int]:
         """Return which of `count` even frames lie in the span, or else the nearest one."""
         start, end = span or (self.start, self.end)
@@ -60,6 +64,7 @@ class Pair:
     answer: str
     type: str
     span: Span | None = None  # None: the whole clip
+    drafter: str = ""  # the server's model, if the backbone did not write it
 
 
 @dataclass(frozen=True)
@@ -69,10 +74,8 @@ class Sheet:
     answer: str  # given without sight of the proposal
     proposal_log_prob: float  # of the proposed answer, had the pretester given it
     blind_chance: float  # of the proposed answer, with no video at all
-    # These are about 0 for an ordinary pair, and vary by about 1.
-    pair_in_clip: float
-    answer_in_clip: float
-    natural_question: float = 0.0
+    # Whatever else the backbone can tell. Each is about 0 for an ordinary pair, and varies by 1.
+    checks: dict[str, float]
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,8 @@ def write_settings(folder, **values):
 
 
 def use_tiny_models(folder, models, **values):
-    write_settings(folder, model=models.model, ranking_model=models.ranking_model, **values)
+    names = {name: getattr(models, name) for name in ("model", "ranking_model", "checking_model")}
+    write_settings(folder, **names, **values)
 
 
 @pytest.fixture

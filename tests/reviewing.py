@@ -3,45 +3,15 @@
 import time
 import uuid
 
-from fastapi.testclient import TestClient
+from benchmarks.random_models import true_pairs
+from benchmarks.reviewer import edit, event, lease, next_clip, send, signed_in_client
+from gpn.video.drawing import Scene
 
-from app.web.server import create_app
-
-
-def signed_in_client(project):
-    client = TestClient(create_app(project))
-    client.get(f"/sign-in?key={project.owner_key}", follow_redirects=False)
-    return client
+__all__ = ["edit", "event", "lease", "next_clip", "send", "signed_in_client"]
 
 
-def lease(client, seat="seat", want=1, **more):
-    response = client.post("/api/leases", json={"seat": seat, "want": want, **more})
-    response.raise_for_status()
-    return response.json()
-
-
-def next_clip(client, seat="seat"):
-    return next(iter(lease(client, seat)["clips"]), None)
-
-
-def event(clip, action, pair=None, **more):
-    on_pair = {"pair": pair["id"]} if pair else {}
-    return {"id": uuid.uuid4().hex, "clip": clip["id"], "action": action, **on_pair, **more}
-
-
-def edit(clip, pair, **changes):
-    return event(clip, "edit", pair, content=pair["content"] | changes)
-
-
-def send(client, *events):
-    """Return the refusals."""
-    response = client.post("/api/events", json=list(events))
-    response.raise_for_status()
-    return response.json()["refused"]
-
-
-def review_in_house_style(client, clips=None):
-    """Accept every pair but those on weather, which this project wants answered its own way."""
+def review_in_house_style(client, clips=None, truth=Scene.random):
+    """Accept every pair but those on weather, which are answered in a house way, and add facts."""
     done = 0
     while done != clips and (clip := next_clip(client)):
         done += 1
@@ -50,6 +20,11 @@ def review_in_house_style(client, clips=None):
                 assert not send(client, edit(clip, pair, answer="orange"))
             else:
                 assert not send(client, event(clip, "accept", pair))
+        for pair in true_pairs(truth(int(clip["name"][:2]))):
+            if pair.type in ("color", "number", "motion", "spatial"):
+                question = f"{pair.question[:-1]} now?"
+                content = {"question": question, "answer": pair.answer, "type": pair.type}
+                assert not send(client, event(clip, "write", {"id": uuid.uuid4().hex}, content=content))
     lease(client, want=0)
 
 

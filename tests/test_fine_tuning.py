@@ -102,6 +102,13 @@ def test_corrections_are_learned_go_live_and_can_be_rolled_back(project, client,
     assert "no earlier version" in clipquiz(project.folder, "rollback", fails=True).stderr
 
 
+def test_bad_verdicts_are_learned_but_do_not_go_live(project, client):
+    review_in_house_style(client, truth=lambda seed: Scene.random(seed + 1000))
+    message = clipquiz(project.folder, "train").stdout
+    assert "better at what people wrote" in message and "do not clearly fit" in message
+    assert live_version(project) == 0
+
+
 def test_accepted_pairs_alone_cannot_promote_but_the_owner_can(project, client):
     while clip := next_clip(client):
         send(client, *(event(clip, "accept", pair) for pair in clip["pairs"]))

@@ -10,7 +10,7 @@ from benchmarks.random_models import TINY, drawn_example, tokenizer
 from gpn.device import Device
 from gpn.errors import ModelError
 from gpn.options import TrainingOptions
-from gpn.pretrained.prompts import Prompts, as_answer
+from gpn.pretrained.prompts import Prompts
 from gpn.pretrained.token_tree import ROOT
 from gpn.records import Clip, Example, Label, Pair
 from gpn.training.loop import train
@@ -78,6 +78,24 @@ def test_bfloat16_kernels_agree_with_float32(tiny_models, backbone, tmp_path):
     assert half.load(None).log_likelihoods(CLIP, PAIRS) == pytest.approx(exact, abs=0.05)
 
 
+def test_the_checker_gives_what_stock_blip_gives(backbone, tiny_models):
+    questions = ["is there a car?", "is the ball behind a house?"]
+    processor = transformers.AutoProcessor.from_pretrained(tiny_models.checking_model)
+    stock = transformers.BlipForQuestionAnswering.from_pretrained(tiny_models.checking_model)
+    yes, no = (processor.tokenizer.encode(word)[0] for word in ("yes", "no"))
+    for frame in (0, 4, 0):  # the second time, from its cached keys and values
+        replies = backbone.checker.replies(CLIP, [(frame, each) for each in questions])
+        for question in questions:
+            inputs = processor(
+                CLIP.read_frames(CLIP.times(5))[frame], question, return_tensors="pt"
+            )
+            how = {"max_new_tokens": 1, "output_logits": True, "return_dict_in_generate": True}
+            logits = stock.generate(**inputs, **how).logits[0][0]
+            assert replies[frame, question].odds == pytest.approx(
+                float(logits[yes] - logits[no]), abs=1e-5
+            )
+
+
 def test_the_generator_writes_across_the_types(backbone):
     drafts = drafted(backbone.load(None), CLIP)
     assert WEATHER in drafts and len({pair.type for pair in drafts}) >= 7
@@ -111,22 +129,15 @@ def test_frames_are_encoded_once_and_a_damaged_cache_is_made_again(tiny_models, 
     reads = []
     clip = replace(CLIP, read_frames=lambda times: reads.append(times) or CLIP.read_frames(times))
     for _ in range(2):
-        drafted(backbone_of(tiny_models.model, tmp_path).load(None), clip)
+        backbone_of(tiny_models.model, tmp_path).captions(clip)
     assert len(reads) == 1
-    next(tmp_path.rglob("*.safetensors")).write_bytes(b"damaged")
+    for path in tmp_path.rglob("*.safetensors"):
+        path.write_bytes(b"damaged")
     assert WEATHER in drafted(backbone_of(tiny_models.model, tmp_path).load(None), clip)
 
 
 def test_text_that_spells_a_control_token_stays_text(model):
     assert not set(model.tokens("<image> <end_of_utterance>")) & model.end_tokens
-
-
-@pytest.mark.parametrize(
-    ("reply", "answer"),
-    [(" She is dancing.", "dancing"), (" Two.", "2"), (" TV.", "TV"), (" A red hat", "a red hat")],
-)
-def test_replies_become_short_answers(reply, answer):
-    assert as_answer(reply) == answer
 
 
 def test_each_kind_of_label_feeds_its_own_terms(backbone):

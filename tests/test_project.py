@@ -1,5 +1,6 @@
 """Settings, the schema, and backups."""
 
+import re
 import sqlite3
 import threading
 from contextlib import closing
@@ -49,9 +50,11 @@ def test_writers_that_read_first_lose_no_update(empty_project):
 
 
 def test_the_settings_template_states_the_defaults(tmp_path):
-    lines = [line[2:] for line in template().splitlines() if " = " in line]
+    lines = [line[2:] for line in template().splitlines() if re.match(r"# \w+ = ", line)]
     (tmp_path / "s.toml").write_text("\n".join(lines))
-    assert read_settings(tmp_path / "s.toml") == Settings() and len(lines) == len(vars(Settings()))
+    assert (
+        read_settings(tmp_path / "s.toml") == Settings() and len(lines) == len(vars(Settings())) - 1
+    )
 
 
 @pytest.mark.parametrize(

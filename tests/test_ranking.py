@@ -4,10 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gpn.agreement import Ranker
-from gpn.pretrained.openings import openings
-from gpn.proposer import choose
 from gpn.question_types import infer_type
-from gpn.records import Pair, Proposal
+from gpn.records import Pair
 from gpn.screening import fault
 from gpn.training.gate import Measurement, auroc, decide, lower_bound
 
@@ -38,6 +36,8 @@ def test_types_are_told_from_the_question(question, expected):
     ("question", "answer"),
     [
         ("What is the name of the band?", "the Fixers"),
+        ("Who is the man in the blue suit?", "the president"),
+        ("What is the woman's name?", "Ada"),
         ("What kind of animal is the lion?", "a lion"),
         ("Is the man inside or outside?", "yes"),
         ("How many dogs are there?", "brown"),
@@ -51,46 +51,20 @@ def test_pairs_not_worth_a_look_are_screened_out(question, answer):
     assert not fault(pair("What is the man holding?", "a knife"))
 
 
-def test_openings_suit_the_subject():
-    def texts(subject):
-        return {opening.text for opening in openings(subject, fine_tuned=False)}
-
-    assert "What are the two men wearing" in texts("two men")
-    assert "What is the dog doing" in texts("dog") and "wearing" not in str(texts("dog"))
-    assert "Where is the" in texts("")
-
-
-def test_choosing_spreads_over_types_and_repeats_no_fact():
-    scored = {
-        pair("What is he holding?", "a knife"): 0.9,
-        pair("What is he using to cut?", "knife"): 0.88,
-        pair("What is on the table?", "bread"): 0.85,
-        pair("Where is he?", "kitchen"): 0.7,
-    }
-    candidates = [Proposal(each, "", {}, agreement, 0) for each, agreement in scored.items()]
-    assert [each.pair.answer for each in choose(candidates, 2)] == ["a knife", "kitchen"]
-    assert [each.pair.answer for each in choose(candidates, 9)] == ["a knife", "bread", "kitchen"]
-
-
-def test_long_shots_only_fill_a_list_up_to_half():
-    weak = [Proposal(Pair(f"Why {n}?", str(n), "other"), "", {}, 0.1, 0) for n in range(9)]
-    assert len(choose(weak, 8)) == 4
-
-
 def test_refitting_finds_the_weights_behind_the_verdicts():
     random = np.random.default_rng(0)
     judged = [
         ({"bias": 1.0, "same_answer": x}, random.random() < 1 / (1 + np.exp(2 * x - 1)))
         for x in random.normal(size=5000)
     ]
-    weights = Ranker().refitted(judged).weights
+    weights = Ranker({}).refitted(judged).weights
     assert (weights["bias"], weights["same_answer"]) == pytest.approx((1, -2), abs=0.25)
 
 
 @given(st.lists(st.tuples(st.floats(-6, 6), st.booleans()), max_size=300))
 def test_refitting_always_gives_a_chance(verdicts):
     judged = [({"bias": 1.0, "pair_in_clip": x}, kept) for x, kept in verdicts]
-    ranker = Ranker().refitted(judged)
+    ranker = Ranker({}).refitted(judged)
     assert 0 < ranker.agreement({"bias": 1.0, "pair_in_clip": 0.5}) < 1
 
 
@@ -116,12 +90,18 @@ def measured(human, accepted=-1.0, variety=10.0, reversed_ranking=False):
     ],
 )
 def test_the_gate(new, reason):
-    decision = decide(measured([-3, -3, -3, -3]), new)
+    decision = decide(measured([-3, -3, -3, -3]), new, [True] * 5)
     assert reason in decision.reason and decision.passed == (reason == "holds up")
 
 
+@pytest.mark.parametrize(("won", "lost"), [(0, 0), (4, 0), (8, 4), (600, 400), (0, 9)])
+def test_answers_that_do_not_clearly_fit_their_videos_cannot_promote(won, lost):
+    decision = decide(measured([-3] * 4), measured([-2] * 4), [True] * won + [False] * lost)
+    assert not decision.passed and "do not clearly fit" in decision.reason
+
+
 def test_two_videos_cannot_promote():
-    assert not decide(measured([-3, -3]), measured([-1, -1])).passed
+    assert not decide(measured([-3, -3]), measured([-1, -1]), [True] * 9).passed
 
 
 @pytest.mark.parametrize("videos", [3, 10])

@@ -14,37 +14,57 @@ from gpn.hub import fetch_model
 from gpn.matcher import Matcher
 from gpn.options import ModelOptions, TrainingOptions
 from gpn.pretrained.backbone import PretrainedBackbone
+from gpn.pretrained.checker import Checker
 from gpn.pretrained.language_model import LanguageModel
 from gpn.pretrained.losses import gpn_losses
 from gpn.pretrained.prompts import Prompts
+from gpn.question_types import DEFAULT_TYPES
 
 EXACT_CPU = Device(torch.device("cpu"), torch.float32, "CPU")
 
 
-def backbone_of(folder, cache, device=EXACT_CPU, matcher_folder=None):
+def backbone_of(folder, cache, device=EXACT_CPU, matcher_folder=None, types=DEFAULT_TYPES):
     matcher_folder = matcher_folder or Path(folder).with_name("matcher")
     where = {"device": device, "cache_folder": cache}
     return PretrainedBackbone(
         LanguageModel(fetch_model(str(folder)), **where),
         Matcher(fetch_model(str(matcher_folder)), **where),
+        Checker(fetch_model(str(Path(matcher_folder).with_name("checker"))), device=device),
+        types,
     )
 
 
 def make_tiny_models(folder):
     options = save_random_models(folder, TINY)
     model = backbone_of(options.model, folder / "features").model
-    examples = [drawn_example(seed) for seed in range(100, 114)]
+    examples = [drawn_example(seed) for seed in range(14)]
+    _open_eyes(model, [example.clip.read_frames([0.5])[0] for example in examples])
     optimizer = torch.optim.Adam(model.model.requires_grad_().parameters(), 3e-3)
-    for example in random.Random(0).choices(examples, k=250):
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, total_iters=900)
+    for example in random.Random(0).choices(examples, k=900):
         prompts = Prompts(model, model.tree(), example.clip)
         losses = gpn_losses([(prompts, label) for label in example.labels], TrainingOptions())
         sum(losses.values()).backward()
         optimizer.step()
+        schedule.step()
         optimizer.zero_grad()
     model.model.save_pretrained(folder / "taught")
     model.processor.save_pretrained(folder / "taught")
     _make_neutral(options.ranking_model, folder / "neutral", examples[0].clip, folder / "features")
-    return ModelOptions(str(folder / "taught"), str(folder / "neutral"))
+    _make_agreeable(options.checking_model)
+    return ModelOptions(str(folder / "taught"), str(folder / "neutral"), options.checking_model)
+
+
+@torch.no_grad()
+def _open_eyes(model, pictures):
+    """A random vision tower gives all pictures nearly one embedding. Magnify what differs."""
+    projection = model.model.model.connector.modality_projection.proj
+    seen = []
+    with projection.register_forward_hook(lambda _, given, __: seen.append(given[0])):
+        model.embed(pictures)
+    common = torch.linalg.qr(torch.cat(seen).mean(0).T).Q
+    projection.weight -= projection.weight @ common @ common.T
+    projection.weight *= 0.3 / projection(torch.cat(seen)).std()
 
 
 def _make_neutral(folder, target, clip, cache):
@@ -57,6 +77,13 @@ def _make_neutral(folder, target, clip, cache):
     model.text_model.head.bias.data = 0.085 * picture + normalize(other, dim=0)
     model.save_pretrained(target)
     transformers.AutoProcessor.from_pretrained(folder).save_pretrained(target)
+
+
+def _make_agreeable(folder):
+    """Make the checker say yes to everything, for the same reason."""
+    model = transformers.BlipForQuestionAnswering.from_pretrained(folder)
+    model.text_decoder.cls.predictions.bias.data[tokenizer().encode("yes")[0]] = 6
+    model.save_pretrained(folder)
 
 
 def make_paper_models(folder):

@@ -9,6 +9,7 @@ import gradio as gr
 from app.evaluation_report import answer_rows, question_rows
 from app.jobs import cancel, open_job
 from app.project import Project
+from app.web import ranking_section
 from app.web.activity import activity_of
 from app.web.layout import (
     REFRESH_SECONDS,
@@ -38,6 +39,7 @@ def build(project: Project, pages: gr.Blocks) -> None:
             stop = gr.Button("Cancel", variant="stop", visible=False)
         file = gr.File(label="Pairs to compare with (optional)", height=160)
     result = markup()
+    ranking_section.build(project, pages)
 
     def refresh() -> tuple[Any, ...]:
         with project.db.read() as connection:

@@ -7,14 +7,14 @@ import gradio as gr
 from app.pair_fields import MAX_TEXT_CHARACTERS
 from app.project import Project
 from app.web.layout import STATIC, header
-from gpn.question_types import TYPES
 
 _STATUS = '<span id="queue-state"></span><span id="save-state" role="status"></span>'
 
 
 def build(project: Project) -> gr.Blocks:
     screen = (STATIC / "review.html").read_text(encoding="utf-8")
-    setup = {"project": project.id, "types": TYPES, "maxCharacters": MAX_TEXT_CHARACTERS}
+    types = [each.name for each in project.settings.question_types() if each.share]
+    setup = {"project": project.id, "types": types, "maxCharacters": MAX_TEXT_CHARACTERS}
     start = f"import('/ui/review.js').then(review => review.start({json.dumps(setup)}))"
     with gr.Blocks(title="Review · ClipQuiz", analytics_enabled=False, fill_width=True) as page:
         gr.HTML(

@@ -49,11 +49,22 @@ class CompactNetwork:
                 *self._in_clip(pairs, evidence),
                 self._familiarity(pairs),
             )
-        sheets = (
-            Sheet(self.model.vocabulary.answers[answer], *figures)
-            for answer, *figures in zip(*(column.tolist() for column in columns), strict=True)
-        )
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        every = (pair for group in asked.values() for pair in group)
+        sheets = (self._sheet(pair, *row) for pair, row in zip(every, rows, strict=True))
         return {clip: [next(sheets) for _ in group] for clip, group in asked.items()}
+
+    def _sheet(
+        self, pair: Pair, answer: int, log_prob: float, guessed: float, *fit: float
+    ) -> Sheet:
+        premise, answer_in_clip, familiarity = fit
+        pictured = pair.type not in ("yes_no", "number")  # "yes" and "2" look like nothing
+        checks = {
+            "pair_in_clip": premise,
+            "answer_in_clip": min(answer_in_clip, 2.0) * pictured,
+            "question_likelihood": familiarity,
+        }
+        return Sheet(self.model.vocabulary.answers[answer], log_prob, guessed, checks)
 
     def log_likelihoods(self, clip: Clip, pairs: Sequence[Pair]) -> list[float]:
         if not pairs:

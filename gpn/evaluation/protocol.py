@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from gpn.choosing import Mix
 from gpn.evaluation.metrics import answer_accuracy, question_scores, variety
 from gpn.proposer import Proposer
+from gpn.question_types import DEFAULT_TYPES, QuestionType
 from gpn.records import Clip, Pair, Report, report_nothing
 from gpn.text import plain_answer
 
@@ -18,15 +20,16 @@ def evaluate(
     *,
     pairs_per_clip: int,
     clips_per_batch: int,
+    types: Sequence[QuestionType] = DEFAULT_TYPES,
     report: Report = report_nothing,
 ) -> dict[str, Any]:
     drafts: dict[Clip, list[Pair]] = {}
-    shown, answered = [], []
+    shown, answered, mix = [], [], Mix(types)
     for batch in batches(list(references), clips_per_batch):
         report("Evaluating", len(drafts), len(references))
         written = proposer.network.propose(batch)
         drafts |= written
-        for proposals in proposer.rank(written, pairs_per_clip).values():
+        for proposals in proposer.rank(written, pairs_per_clip, mix).values():
             shown += [proposal.pair.question for proposal in proposals]
         for clip, sheets in proposer.network.pretest({c: references[c] for c in batch}).items():
             answered += [

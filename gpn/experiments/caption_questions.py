@@ -15,7 +15,8 @@ from gpn.evaluation.metrics import question_scores, variety
 from gpn.evaluation.protocol import batches, by_clip_and_type
 from gpn.experiments.study import Study
 from gpn.hub import ModelFiles
-from gpn.pretrained.captions import write_captions
+from gpn.pretrained.decoding import complete
+from gpn.pretrained.language_model import LanguageModel
 from gpn.records import Clip, Pair
 from gpn.text import content_words
 
@@ -61,9 +62,23 @@ def _machine_captions(study: Study, clips: Sequence[Clip]) -> dict[Clip, list[st
     for batch in batches(clips, _CLIPS_PER_CAPTION_PASS):
         study.report("Captioning", len(captions), len(clips))
         captions += study.once(
-            f"captions {len(captions)}", partial(lambda some: write_captions(model(), some), batch)
+            f"captions {len(captions)}", partial(lambda some: _captions(model(), some), batch)
         )
     return {clip: [caption] for clip, caption in zip(clips, captions, strict=True)}
+
+
+@torch.no_grad()
+def _captions(model: LanguageModel, clips: Sequence[Clip]) -> list[str]:
+    """Caption each clip's middle frame."""
+    tree = model.tree()
+    request = model.tokens("Describe the image in one short sentence.") + model.handover
+    views = [
+        model.show(tree, {clip.key: model.embed(clip.read_frames(clip.times(1)))[0]})
+        for clip in clips
+    ]
+    nodes = [tree.extend(view, request) for view in views]
+    replies = complete(model, tree, nodes, stop=".\n", max_tokens=24, keep_unfinished=True)
+    return [(reply or "").strip().lower() for reply in replies]
 
 
 class _Writer:

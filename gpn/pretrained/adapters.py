@@ -12,6 +12,7 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 
 from gpn.errors import ModelError
+from gpn.pretrained.answer_style import AnswerStyle
 
 _RANK = 16
 _WEIGHTS = "adapter.safetensors"
@@ -37,13 +38,14 @@ class Adapters:
             parameter.data = parameter.data.float()
         return parameters
 
-    def save(self, slot: str, folder: Path) -> None:
+    def save(self, slot: str, folder: Path, style: AnswerStyle) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         save_file(get_peft_model_state_dict(self._decoder, adapter_name=slot), folder / _WEIGHTS)
         description = {"base": self._base_identity, "rank": _RANK, "targets": self._targets}
+        description["style"] = vars(style)
         (folder / _DESCRIPTION).write_text(json.dumps(description), encoding="utf-8")
 
-    def load(self, slot: str, folder: Path) -> None:
+    def load(self, slot: str, folder: Path) -> AnswerStyle:
         try:
             description = json.loads((folder / _DESCRIPTION).read_bytes())
             weights = load_file(folder / _WEIGHTS)
@@ -56,6 +58,7 @@ class Adapters:
             )
         self._inject(slot, description["rank"], description["targets"])
         set_adapter_weights(self._decoder, weights, adapter_name=slot)
+        return AnswerStyle(**description["style"])
 
     def activate(self, slot: str | None) -> None:
         if slot != self._active:

@@ -1,5 +1,6 @@
 """The pretrained backbone behind the common interface."""
 
+import json
 import math
 import random
 from collections.abc import Mapping, Sequence
@@ -10,14 +11,22 @@ from torch import Tensor
 from torch.nn import Parameter
 
 from gpn.backbone import Recipe
+from gpn.feature_cache import FeatureCache
 from gpn.matcher import Matcher
 from gpn.options import TrainingOptions
 from gpn.pretrained.adapters import Adapters
+from gpn.pretrained.answer_style import AnswerStyle
+from gpn.pretrained.captions import write_captions
+from gpn.pretrained.checker import Checker
+from gpn.pretrained.decoding import write_answers
+from gpn.pretrained.decoys import Decoys
 from gpn.pretrained.generator import draft_pairs
 from gpn.pretrained.language_model import LanguageModel
 from gpn.pretrained.losses import generator_targets, gpn_losses
-from gpn.pretrained.pretester import pretest
+from gpn.pretrained.pretester import pretest, weigh_wording
 from gpn.pretrained.prompts import Prompts
+from gpn.pretrained.verifying import Verifier
+from gpn.question_types import DEFAULT_TYPES, QuestionType
 from gpn.records import Clip, Example, Pair, Sheet
 
 # Attention in a tree grows with the square of these.
@@ -30,17 +39,22 @@ _MAX_EPOCHS = 8
 class PretrainedBackbone:
     """Holds one saved version and one trainee at a time, on the same base weights."""
 
-    def __init__(self, model: LanguageModel, matcher: Matcher) -> None:
-        self.model = model
-        self.matcher = matcher
+    def __init__(
+        self,
+        model: LanguageModel,
+        matcher: Matcher,
+        checker: Checker,
+        types: Sequence[QuestionType] = DEFAULT_TYPES,
+    ) -> None:
+        self.model, self.matcher, self.checker, self.types = model, matcher, checker, types
         matcher.load()
         self.adapters = Adapters(model.model.get_decoder(), model.identity)
+        self._captions = FeatureCache(model.frames.folder / "captions", self._write_captions)
 
     def load(self, folder: Path | None) -> "PretrainedNetwork":
         if folder is None:
-            return PretrainedNetwork(self, None)
-        self.adapters.load("saved", folder)
-        return PretrainedNetwork(self, "saved")
+            return PretrainedNetwork(self, None, AnswerStyle())
+        return PretrainedNetwork(self, "saved", self.adapters.load("saved", folder))
 
     def trainee(
         self, examples: Sequence[Example], options: TrainingOptions, live: Path | None = None
@@ -51,31 +65,54 @@ class PretrainedBackbone:
         self.model.frames.get(clip)
         self.matcher.frames.get(clip)
 
+    def captions(self, clip: Clip) -> list[list[str]]:
+        return json.loads(self._captions.get(clip).numpy().tobytes())
+
+    def _write_captions(self, clip: Clip) -> Tensor:
+        self.adapters.activate(None)  # a fine-tune on short answers forgets how to describe
+        captions = write_captions(self.model, list(self.model.frames.get(clip)))
+        return torch.tensor(list(json.dumps(captions).encode()), dtype=torch.uint8)
+
 
 class PretrainedNetwork:
-    def __init__(self, backbone: PretrainedBackbone, slot: str | None) -> None:
-        self._backbone = backbone
-        self._slot = slot
+    def __init__(self, backbone: PretrainedBackbone, slot: str | None, style: AnswerStyle) -> None:
+        self._backbone, self._slot, self._style = backbone, slot, style
+        self._decoys = Decoys()
+        # Pretesting the latest drafts would put many of the same claims again.
+        self._drafted: dict[Clip, Verifier] = {}
 
     @torch.no_grad()
     def propose(self, clips: Sequence[Clip]) -> dict[Clip, list[Pair]]:
-        tuned = self._slot is not None
-        return {clip: draft_pairs(self._prompts([clip])[0], fine_tuned=tuned) for clip in clips}
+        drafts = {}
+        for clip in clips:
+            captions = self._backbone.captions(clip)
+            self._drafted = {clip: (verifier := self._verifier(clip))}
+            drafts[clip] = draft_pairs(
+                verifier, captions, self._decoys, fine_tuned=bool(self._slot)
+            )
+        return drafts
 
     @torch.no_grad()
     def pretest(self, asked: Mapping[Clip, Sequence[Pair]]) -> dict[Clip, list[Sheet]]:
-        return {
-            clip: [
-                sheet
-                for first in range(0, len(pairs), _PAIRS_PER_PRETEST)
-                for sheet in pretest(
-                    self._prompts([clip])[0],
-                    self._backbone.matcher,
-                    pairs[first : first + _PAIRS_PER_PRETEST],
-                )
-            ]
-            for clip, pairs in asked.items()
-        }
+        sheets: dict[Clip, list[Sheet]] = {clip: [] for clip in asked}
+        for clip, pairs in asked.items():
+            for first in range(0, len(pairs), _PAIRS_PER_PRETEST):
+                verifier = self._drafted.pop(clip, None) or self._verifier(clip)
+                part = pairs[first : first + _PAIRS_PER_PRETEST]
+                (prompts,) = self._prompts([clip])
+                sheets[clip] += pretest(prompts, verifier, self._backbone.matcher, part)
+                if self._slot:
+                    weigh_wording(prompts, part, sheets[clip][first:])
+        return sheets
+
+    @torch.no_grad()
+    def answers(self, clip: Clip, pairs: Sequence[Pair]) -> list[str]:
+        """Return just the pretester's answers, at a fraction of the cost of its sheets."""
+        (prompts,) = self._prompts([clip])
+        return write_answers(prompts, [prompts.ask_pretester(pair) for pair in pairs])
+
+    def _verifier(self, clip: Clip) -> Verifier:
+        return Verifier(self._prompts([clip])[0], self._backbone.checker)
 
     @torch.no_grad()
     def log_likelihoods(self, clip: Clip, pairs: Sequence[Pair]) -> list[float]:
@@ -93,7 +130,10 @@ class PretrainedNetwork:
         """Start one tree for these clips, under this version's adapter."""
         self._backbone.adapters.activate(self._slot)
         tree = self._backbone.model.tree()
-        return [Prompts(self._backbone.model, tree, clip) for clip in clips]
+        return [
+            Prompts(self._backbone.model, tree, clip, self._backbone.types, self._style)
+            for clip in clips
+        ]
 
 
 class PretrainedTrainee(PretrainedNetwork):
@@ -102,7 +142,10 @@ class PretrainedTrainee(PretrainedNetwork):
     def __init__(
         self, backbone: PretrainedBackbone, examples: Sequence[Example], options: TrainingOptions
     ) -> None:
-        super().__init__(backbone, "trainee")
+        answers = [
+            label.pair.answer for each in examples for label in each.labels if label.confirmed
+        ]
+        super().__init__(backbone, "trainee", AnswerStyle.of(answers))
         self._examples = examples
         self._options = options
         torch.manual_seed(options.seed)
@@ -136,4 +179,4 @@ class PretrainedTrainee(PretrainedNetwork):
         return gpn_losses(labels, self._options)
 
     def save(self, folder: Path) -> None:
-        self._backbone.adapters.save("trainee", folder)
+        self._backbone.adapters.save("trainee", folder, self._style)

@@ -1,23 +1,42 @@
-"""One-sentence captions of clips' middle frames."""
+"""One-sentence captions of frames, by the model as it was before any fine-tune."""
 
+import re
 from collections.abc import Sequence
 
 import torch
+from torch import Tensor
 
 from gpn.pretrained.decoding import complete
 from gpn.pretrained.language_model import LanguageModel
-from gpn.records import Clip
 
-_REQUEST = "Describe the image in one short sentence."
+# The first adds clothes and surroundings; the second tells best who does what.
+_REQUESTS = ("Describe the image in one short sentence.", "Write a short caption.")
+_PREAMBLES = ("The", "This", "In", "It")  # "The image shows..."
+_MAX_TOKENS = 24  # later clauses are mostly made up
 
 
 @torch.no_grad()
-def write_captions(model: LanguageModel, clips: Sequence[Clip]) -> list[str]:
+def write_captions(model: LanguageModel, frames: Sequence[Tensor]) -> list[list[str]]:
+    """Caption each embedded frame by itself, in each way."""
     tree = model.tree()
-    views = [
-        model.show(tree, {clip.key: model.embed(clip.read_frames(clip.times(1)))[0]})
-        for clip in clips
+    nodes = [
+        tree.extend(model.show(tree, {str(index): frame}), model.tokens(request) + model.handover)
+        for index, frame in enumerate(frames)
+        for request in _REQUESTS
     ]
-    nodes = [tree.extend(view, model.tokens(_REQUEST) + model.handover) for view in views]
-    replies = complete(model, tree, nodes, stop=".\n", max_tokens=24, keep_unfinished=True)
-    return [(reply or "").strip().lower() for reply in replies]
+    replies = complete(
+        model,
+        tree,
+        nodes,
+        stop=".\n",
+        max_tokens=_MAX_TOKENS,
+        avoid=[_PREAMBLES] * len(nodes),
+        keep_unfinished=True,
+    )
+    captions = (_whole(reply or "") for reply in replies)
+    return [[next(captions) for _ in _REQUESTS] for _ in frames]
+
+
+def _whole(caption: str) -> str:
+    """A sentence that was cut off loses its last phrase, which may be half of one."""
+    return re.sub(r"(.*)(,| (with|in|on|and|of|an?|the) )[^.]*$", r"\1", caption).strip()

@@ -11,15 +11,20 @@ _MATMUL_ATTENTION = "clipquiz_matmul"
 
 def speed_up(model: PreTrainedModel) -> None:
     """For a model whose decoder is always given a full mask, and whose images are not padded."""
-    if model.device.type != "cpu" or model.dtype != torch.bfloat16 or not _has_onednn_bfloat16():
-        return
-    model.set_attn_implementation(_MATMUL_ATTENTION)
-    for part in model.modules():
+    if _has_onednn_bfloat16(model):
+        model.set_attn_implementation(_MATMUL_ATTENTION)
+    pack_linear_layers(model)
+
+
+def pack_linear_layers(model: PreTrainedModel) -> None:
+    for part in model.modules() if _has_onednn_bfloat16(model) else ():
         if type(part) is nn.Linear:
             part.__class__ = _PackedLinear
 
 
-def _has_onednn_bfloat16() -> bool:
+def _has_onednn_bfloat16(model: PreTrainedModel) -> bool:
+    if model.device.type != "cpu" or model.dtype != torch.bfloat16:
+        return False
     return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 

@@ -15,6 +15,7 @@ from gpn.agreement import Signals
 from gpn.options import MIN_GATE_VIDEOS
 
 _LUCK = 0.05
+_CONTESTS_TO_WIN = 0.65
 _RESAMPLES = 2000
 # Learning a house style must take some probability from the old wording.
 _ACCEPTED_MARGIN = 0.3  # nats a token
@@ -28,6 +29,12 @@ class Measurement:
     accepted: dict[str, float]
     judged: Sequence[tuple[Signals, float, bool]]  # with the agreement given, and the outcome
     distinct_questions: float | None  # a clip
+    written: Sequence[Signals] = ()  # of people's corrections
+
+    def verdicts(self) -> list[tuple[Signals, bool]]:
+        """Return what the version's agreement is calibrated on."""
+        judged = [(signals, accepted) for signals, _, accepted in self.judged]
+        return judged + [(signals, True) for signals in self.written]
 
     def figures(self) -> dict[str, float | None]:
         return {
@@ -44,7 +51,8 @@ class Decision:
     reason: str
 
 
-def decide(live: Measurement, new: Measurement) -> Decision:
+def decide(live: Measurement, new: Measurement, contests: Sequence[bool]) -> Decision:
+    """`contests` are the outcomes of `contest_answers`, as the live version judged them."""
     gains = [new.human[video] - live.human[video] for video in live.human]
     if len(gains) < MIN_GATE_VIDEOS:
         return Decision(
@@ -58,6 +66,15 @@ def decide(live: Measurement, new: Measurement) -> Decision:
     )
     if least <= 0:
         return Decision(False, f"It is not clearly better at what people wrote ({evidence}).")
+    # Careless verdicts can be learned as well as careful ones, and would pass the test above.
+    won, lost = contests.count(True), contests.count(False)
+    if won < _CONTESTS_TO_WIN * (won + lost) or stats.binom.sf(won - 1, won + lost, 0.5) > _LUCK:
+        return Decision(
+            False,
+            f"It is better at what people wrote ({evidence}), but their answers do not clearly fit "
+            f"the videos: {won} beat another video's answer, and {lost} lost to one. "
+            "Check the verdicts, or review more.",
+        )
     if setbacks := _setbacks(live, new):
         return Decision(
             False, f"It is better at what people wrote ({evidence}), but {' and '.join(setbacks)}."
