@@ -30,6 +30,7 @@ class Recipe:
     batches: Sequence[Any]  # one for each step, in the form that `losses` takes
     learning_rate: float
     validate: Callable[[], float] | None = None  # a loss by which to stop early
+    validate_from: int = 0  # the first step that may be kept as the best
     gentle: Sequence[Parameter] = ()  # these learn at a fraction of the rate
 
 

@@ -30,6 +30,8 @@ _PAIRS_PER_CLIP = 4
 _CLIPS_PER_BATCH = 16
 _EPOCHS = 6
 _MIN_STEPS = 600
+# On few clips the answers overfit at once, and stopping for that leaves "What is a a doing?"
+_STEPS_TO_LEARN_GRAMMAR = 500
 _LEARNING_RATE = 1.5e-3  # the paper had 200,000 steps to spend
 _VALIDATION_SHARE = 12  # one video in so many
 _MIN_VIDEOS_TO_VALIDATE = 50
@@ -106,6 +108,7 @@ class CompactTrainee(CompactNetwork):
             list(batches),
             _LEARNING_RATE,
             validate=(lambda: self._validation_loss(validation)) if checked else None,
+            validate_from=_STEPS_TO_LEARN_GRAMMAR * self.model.design.train_generator,
             gentle=self.model.generator.encoder.shared_weights(),
         )
 

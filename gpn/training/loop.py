@@ -58,7 +58,8 @@ def train(learner: Learner, device: Device, checkpoint: Path | None = None) -> I
         if not math.isfinite(value := loss.item()):
             raise ModelError(f"The loss became {value} at step {number}. Lower the learning rate.")
         progress.done = number
-        if recipe.validate and (number % _VALIDATE_EVERY == 0 or number == total):
+        due = number % _VALIDATE_EVERY == 0 and number >= recipe.validate_from
+        if recipe.validate and (due or number == total):
             progress.note_validation(recipe.validate(), parameters)
         if checkpoint and (number == total or time.monotonic() - saved_at > _CHECKPOINT_SECONDS):
             save(checkpoint, progress, parameters, optimizer)
