@@ -102,12 +102,14 @@ def _service(project: "Project") -> Iterator["ModelService"]:
 @_command("serve")
 @click.argument("paths", nargs=-1, type=_VIDEOS)
 @click.option("--port", type=click.IntRange(0, 65535), help="[default: the last one, or 7860]")
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--public-url", default="", help="Where other people reach it, through a proxy.")
 @click.option("--no-browser", is_flag=True, help="Print the link without opening it.")
-def serve(project: "Project", paths: tuple[Path, ...], port: int | None, no_browser: bool) -> None:
+def serve(project: "Project", paths: tuple[Path, ...], no_browser: bool, **where: Any) -> None:
     """Add these videos, propose pairs in the background, and open the app."""
     from app import serving
 
-    serving.serve(project, paths, port=port, open_browser=not no_browser)
+    serving.serve(project, paths, open_browser=not no_browser, **where)
 
 
 @_command("add")

@@ -8,8 +8,9 @@ from typing import Any
 from app.errors import AppError
 from app.formats import native
 from app.project import Project
+from app.wording import pseudonym
 from db import pairs
-from db.schema import CURATED
+from db.schema import CURATED, OWNER_ID
 from gpn.files import atomic_path
 
 WRITERS = {"json": native.write_json, "jsonl": native.write_jsonl}
@@ -24,6 +25,9 @@ def records(project: Project, selection: str) -> Iterator[dict[str, Any]]:
             record = row._asdict()
             if row.agreement is not None:
                 record["agreement"] = round(row.agreement, 4)
+            voters = sorted(map(int, (record.pop("reviewers") or "").split()))
+            if set(voters) - {OWNER_ID}:
+                record["reviewers"] = [pseudonym(each) for each in voters]
             yield record
 
 

@@ -108,7 +108,9 @@ def _store(
         return
     if clip.version_id is not None and not clips.is_in_queue(connection, clip.id):
         return
-    kept = [p for p in pairs.of_clip(connection, clip.id) if p.source != "model" or p.verdict_id]
+    kept = [
+        p for p in pairs.of_clip(connection, clip.id) if p.source != "model" or p.votes or p.mark
+    ]
     said = [pair_of(pair) for pair in kept]
     judged = sum(pair.source == "model" for pair in kept)
     rows = [

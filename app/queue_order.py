@@ -16,12 +16,12 @@ def set_order(project: Project, order: str) -> None:
 
 def rebalance(project: Project) -> None:
     with project.db.read() as connection:
-        if queue_order.current(connection) != "balanced":
+        if (rule := queue_order.current_rule(connection)).order != "balanced":
             return
-        old, new = queue_order.type_needs(connection), _type_needs(project, connection)
+        old, new = dict(rule.needs), _type_needs(project, connection)
     if any(abs(need - old.get(name, 0)) > _NOTICEABLE for name, need in new.items()):
         with project.db.write() as connection:
-            queue_order.put(connection, queue_order.current(connection), new)
+            queue_order.put(connection, queue_order.current_rule(connection).order, new)
             clips.recount_open(connection)
 
 

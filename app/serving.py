@@ -1,7 +1,9 @@
 """Starting the app: the workers, the web server and the browser."""
 
+import errno
 import logging
 import os
+import re
 import shutil
 import signal
 import socket
@@ -9,8 +11,8 @@ import sys
 import threading
 import webbrowser
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
 
@@ -20,16 +22,26 @@ from app.project import Project
 from app.worker import running_workers
 from db import facts
 
-HOST = "127.0.0.1"
 _USUAL_PORTS = range(7860, 7880)
 
 
-def serve(project: Project, paths: Sequence[Path], *, port: int | None, open_browser: bool) -> None:
+def serve(
+    project: Project,
+    paths: Sequence[Path],
+    *,
+    host: str,
+    port: int | None,
+    public_url: str,
+    open_browser: bool,
+) -> None:
+    public_url = public_url.rstrip("/")
+    if public_url and not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w.~-]+)*", public_url, re.ASCII):
+        raise AppError("--public-url must be like https://example.org or https://example.org/quiz.")
     try:
         lock = FileLock(project.folder / "server.lock").acquire(blocking=False)
     except Timeout as error:
         raise AppError(f"ClipQuiz is already serving {project.folder}.") from error
-    with lock, _listen(project, port) as listener:
+    with lock, _listen(project, host, port) as listener:
         if paths:
             request_add(project, paths)
         uploading = project.scratch / "gradio"
@@ -44,27 +56,40 @@ def serve(project: Project, paths: Sequence[Path], *, port: int | None, open_bro
 
             from app.web.server import create_app
 
-            app = create_app(project)
-            link = f"http://{HOST}:{listener.getsockname()[1]}/sign-in?key={project.owner_key}"
+            near = (
+                "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+            )
+            local = f"http://{near}:{listener.getsockname()[1]}{urlsplit(public_url).path}"
+            app = create_app(project, public_url or local)
+            link = f"{local}/sign-in?key={project.owner_key}"
             print(f"ClipQuiz is serving {project.folder}. Press Ctrl-C to stop.", file=sys.stderr)
             print(f"Sign in at {link}", flush=True)
             if open_browser:
                 threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
             server = uvicorn.Server(
-                uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1)
+                uvicorn.Config(
+                    app, log_level="error", timeout_keep_alive=75, timeout_graceful_shutdown=1
+                )
             )
             # Open pages hold connections, and cutting them off at the end is no error.
             logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)
             server.run(sockets=[listener])
 
 
-def _listen(project: Project, port: int | None) -> socket.socket:
+def _listen(project: Project, host: str, port: int | None) -> socket.socket:
     """Prefer the project's last port: a browser keeps unsaved verdicts by address."""
     with project.db.write() as connection:
         last = facts.get(connection, "port")
         for choice in [port] if port is not None else filter(None, [last, *_USUAL_PORTS]):
-            with suppress(OSError):
-                listener = socket.create_server((HOST, choice), backlog=1024)
+            try:
+                family = socket.AF_INET6 if ":" in host else socket.AF_INET
+                listener = socket.create_server((host, choice), family=family, backlog=1024)
+            except OSError as error:
+                if error.errno != errno.EADDRINUSE:
+                    raise AppError(
+                        f"Cannot listen on {host}, port {choice}: {error.strerror}."
+                    ) from error
+            else:
                 # Accepted connections inherit this. Without it, small replies wait 40 ms.
                 listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 facts.put(connection, "port", listener.getsockname()[1])

@@ -7,7 +7,7 @@ from app.project import Project
 from db import clips, pairs, versions, videos
 from db.schema import CURATED
 
-_STATUSES = ("pending", *CURATED, "rejected", "superseded", "waiting")
+_STATUSES = ("pending", *CURATED, "rejected", "disputed", "superseded", "waiting")
 _VIDEO_FIELDS = ("name", "state", "duration", "width", "height", "error", "damaged", "held_out")
 
 

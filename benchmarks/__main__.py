@@ -38,6 +38,25 @@ def review(videos: Path) -> None:
     _run("review", videos)
 
 
+@benchmarks.command("review-load")
+@click.option("--clients", default=20)
+@click.option("--seconds", default=15.0)
+@click.option("--verdicts-per-pair", default=1)
+@click.option("--pairs-per-clip", default=8)
+@click.option("--json", is_flag=True, expose_value=False, help="Figures are always JSON.")
+def review_load(clients: int, seconds: float, verdicts_per_pair: int, pairs_per_clip: int) -> None:
+    """Durable verdicts a second from study workers who never pause."""
+    _run("review_load", clients, seconds, verdicts_per_pair, pairs_per_clip)
+
+
+@benchmarks.command("next-clip")
+@click.argument("videos", type=_FOLDER)
+@click.option("--latency-ms", default=80)
+def next_clip(videos: Path, latency_ms: int) -> None:
+    """Key press to next clip, for a study worker on a slow link."""
+    _run("next_clip", videos, latency_ms)
+
+
 @benchmarks.command()
 @click.argument("project", type=_FOLDER)
 def compact(project: Path) -> None:

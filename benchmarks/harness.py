@@ -28,8 +28,10 @@ class Server:
 
 
 @contextmanager
-def serving(project: Path, *videos: Path, program: str = CLIPQUIZ, **how: Any) -> Iterator[Server]:
-    command = [program, "serve", *map(str, videos), "--project", str(project), "--no-browser"]
+def serving(
+    project: Path, *arguments: Path | str, program: str = CLIPQUIZ, **how: Any
+) -> Iterator[Server]:
+    command = [program, "serve", *map(str, arguments), "--project", str(project), "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **how) as process:
         try:
             assert process.stdout

@@ -17,6 +17,15 @@ def signed_in_client(project: Project) -> TestClient:
     return client
 
 
+def join(client: TestClient, secret: str, name: str) -> TestClient:
+    """Return another browser, signed in to the same app by a link."""
+    other = TestClient(client.app)
+    reply = other.post(f"/join/{secret}", data={"name": name}, follow_redirects=False)
+    if reply.status_code != 303:
+        raise RuntimeError(reply.text)
+    return other
+
+
 def lease(client: TestClient, seat: str = "seat", want: int = 1, **more: Any) -> Json:
     response = client.post("/api/leases", json={"seat": seat, "want": want, **more})
     response.raise_for_status()

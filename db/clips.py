@@ -2,13 +2,24 @@
 
 import time
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, Select, Update, exists, func, literal_column, select, update
+from sqlalchemy import (
+    Connection,
+    Select,
+    Update,
+    bindparam,
+    exists,
+    func,
+    literal_column,
+    select,
+    update,
+)
 
 from db import queue_order
 from db.database import Record
-from db.schema import clips, leases, pairs, videos
+from db.schema import assignments, clips, pairs, videos
 
 WITH_VIDEO = select(
     clips,
@@ -22,8 +33,10 @@ _NEEDS_PROPOSALS = clips.c.version_id.is_(None) & IS_USABLE
 
 
 def free_queue() -> Select[*tuple[Any, ...]]:
-    """Select the clips that wait for a reviewer, in the order that they will be given out."""
-    leased = exists().where(leases.c.clip_id == clips.c.id, leases.c.expires_at > time.time())
+    """Select the open clips that no screen holds, in the order that they will be given out."""
+    leased = exists().where(
+        assignments.c.clip_id == clips.c.id, assignments.c.expires_at > time.time()
+    )
     return WITH_VIDEO.where(IS_OPEN, IS_USABLE, ~leased).order_by(clips.c.priority.desc())
 
 
@@ -93,18 +106,24 @@ def clear_flags(connection: Connection) -> None:
 
 def recount(connection: Connection, clip_ids: Sequence[int]) -> None:
     """Bring the clips' places in the queue in line with their pending pairs."""
-    query = _recounting(connection)
-    for first in range(0, len(clip_ids), 10_000):
-        connection.execute(query.where(clips.c.id.in_(clip_ids[first : first + 10_000])))
+    if clip_ids:
+        query = _recounting_one(queue_order.current_rule(connection))
+        connection.execute(query, [{"clip": clip_id} for clip_id in clip_ids])
 
 
 def recount_open(connection: Connection) -> None:
-    connection.execute(_recounting(connection).where(clips.c.open_pairs > 0))
+    query = _recounting(queue_order.current_rule(connection))
+    connection.execute(query.where(clips.c.open_pairs > 0))
 
 
-def _recounting(connection: Connection) -> Update:
+@lru_cache(maxsize=4)
+def _recounting_one(rule: queue_order.Rule) -> Update:
+    return _recounting(rule).where(clips.c.id == bindparam("clip"))
+
+
+def _recounting(rule: queue_order.Rule) -> Update:
     pending = (pairs.c.clip_id == clips.c.id) & (pairs.c.status == "pending")
-    mean_worth = select(func.coalesce(func.avg(queue_order.worth(connection)), 0)).where(pending)
+    mean_worth = select(func.coalesce(func.avg(rule.worth()), 0)).where(pending)
     return update(clips).values(
         open_pairs=select(func.count()).where(pending).scalar_subquery(),
         priority=mean_worth.scalar_subquery(),

@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from db.schema import facts
 
+_VALUE = select(facts.c.value).where(facts.c.name == bindparam("name"))
+
 
 def get(connection: Connection, name: str) -> Any:
-    return connection.scalar(select(facts.c.value).where(facts.c.name == name))
+    return connection.scalar(_VALUE, {"name": name})
 
 
 def put(connection: Connection, name: str, value: Any) -> None:

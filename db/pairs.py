@@ -4,14 +4,15 @@ import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, case, func, insert, select, update
+from sqlalchemy import Connection, Text, bindparam, case, cast, func, insert, select, update
 
 from db import clips as clip_queries
 from db.database import Record
-from db.schema import CURATED, pairs, verdicts
+from db.schema import COUNTED, CURATED, pairs, reviewers, verdicts, votes
 
 CONTENT = ("question", "answer", "type", "start", "end")
 
+_REAL = pairs.c.source != "planted"
 _EDITED = verdicts.c.action == "edit"
 # Each pair as it now stands, with what was first proposed under `proposed_...`.
 CURRENT = select(
@@ -39,7 +40,9 @@ def replace_proposals(
     connection: Connection, clip: Record, version: Record, proposals: Sequence[Mapping[str, Any]]
 ) -> None:
     """Store a version's proposals for a clip, in place of an older version's unjudged ones."""
-    unjudged = update(pairs).filter_by(clip_id=clip.id, source="model", status="pending")
+    unjudged = update(pairs).filter_by(
+        clip_id=clip.id, source="model", status="pending", votes=0, mark=None
+    )
     if proposals:  # a version with nothing to say must not take the clip out of the queue
         connection.execute(unjudged.values(status="superseded"))
     shared = {
@@ -56,7 +59,7 @@ def replace_proposals(
 
 def of_clip(connection: Connection, clip_id: int) -> Sequence[Record]:
     """Return the clip's pairs, best agreement first."""
-    query = CURRENT.add_columns(pairs.c.signals).where(pairs.c.clip_id == clip_id)
+    query = CURRENT.add_columns(pairs.c.signals).where(pairs.c.clip_id == clip_id, _REAL)
     return connection.execute(
         query.order_by(pairs.c.agreement.desc().nulls_last(), pairs.c.id)
     ).all()
@@ -82,7 +85,11 @@ def for_export(
         *CURRENT.selected_columns[CONTENT],
         *pairs.c["agreement", "status", "origin"],
         pairs.c.key.label("id"),
-    )
+        select(func.aggregate_strings(cast(votes.c.reviewer_id, Text), " "))
+        .join_from(votes, reviewers)
+        .where(votes.c.pair_id == pairs.c.id, votes.c.kind.in_(COUNTED), ~reviewers.c.excluded)
+        .label("reviewers"),
+    ).where(_REAL)
     if not with_waiting:
         query = query.where(pairs.c.clip_id.is_not(None))
     if statuses is not None:
@@ -128,4 +135,6 @@ def curated_by_type(connection: Connection) -> dict[str, int]:
 def counts(connection: Connection) -> dict[str, int]:
     """Count by status. Pairs without their video count as `waiting` only."""
     status = case((pairs.c.clip_id.is_(None), "waiting"), else_=pairs.c.status)
-    return dict(connection.execute(select(status, func.count()).group_by(status)).all())
+    return dict(
+        connection.execute(select(status, func.count()).where(_REAL).group_by(status)).all()
+    )

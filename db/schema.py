@@ -14,10 +14,13 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    UniqueConstraint,
     text,
 )
 
 CURATED = ("accepted", "edited", "written", "imported")
+COUNTED = ("work", "scratch")  # the kinds of assignment whose verdicts decide pairs
+OWNER_ID, PREVIEW_ID = 1, 2  # reviewers made by the first migration
 
 metadata = MetaData(
     naming_convention={
@@ -44,7 +47,33 @@ facts = Table(
     Column("value", JSON, nullable=False),
 )
 
-reviewers = Table("reviewers", metadata, _id(), Column("name", Text, nullable=False, unique=True))
+links = Table(
+    "links",
+    metadata,
+    _id(),
+    Column("via", Text, nullable=False),  # invite, study
+    Column("role", Text, nullable=False),
+    Column("secret", Text, nullable=False, unique=True),
+    Column("cap", Integer, nullable=False),  # the most people who may join by it
+    Column("expires_at", Double),
+    Column("revoked", Boolean, nullable=False, default=False),
+    _created_at(),
+)
+
+reviewers = Table(
+    "reviewers",
+    metadata,
+    _id(),
+    Column("name", Text, nullable=False),  # or a study's worker id
+    Column("via", Text, nullable=False),  # owner, preview, invite, study
+    Column("role", Text, nullable=False),  # owner, adjudicator, reviewer
+    Column("link_id", ForeignKey("links.id"), index=True),
+    Column("token_hash", Text, unique=True),  # of the browser's cookie; null: no browser is bound
+    Column("excluded", Boolean, nullable=False, default=False),
+    Column("finished_at", Double),
+    _created_at(),  # for a study, when they consented
+    UniqueConstraint("via", "name"),
+)
 
 jobs = Table(
     "jobs",
@@ -141,7 +170,7 @@ clips = Table(
     ),
 )
 
-# Text, type, span and origin never change. `status` and `verdict_id` are derived from verdicts.
+# Text, type, span and origin never change. `status` to `truth` are derived from verdicts.
 pairs = Table(
     "pairs",
     metadata,
@@ -155,7 +184,7 @@ pairs = Table(
     Column("start", Double),  # null: the whole video
     Column("end", Double),
     Column("origin", Text, nullable=False),
-    Column("source", Text, nullable=False),  # model, written, imported, imported_pending
+    Column("source", Text, nullable=False),  # model, written, imported, imported_pending, planted
     Column("version_id", ForeignKey("versions.id")),  # whose pretester scored it
     Column("pretester_answer", Text),
     Column("signals", JSON(none_as_null=True)),
@@ -163,8 +192,18 @@ pairs = Table(
     Column("blind_chance", Double),
     Column("status", Text, nullable=False),
     Column("verdict_id", Integer),  # the verdict that decides it
+    Column("votes", Integer, nullable=False, default=0),  # that count
+    Column("truth", Boolean),  # whether the owner, or a ruling, found it right as it stands
+    Column("mark", Text),  # gold, practice
+    Column("author_id", ForeignKey("reviewers.id")),
     Index("ix_pairs_clip_status", "clip_id", "status"),
     Index("ix_pairs_version_status", "version_id", "status"),
+    Index(
+        "ix_pairs_marked",
+        "mark",
+        sqlite_where=text("mark IS NOT NULL"),
+        postgresql_where=text("mark IS NOT NULL"),
+    ),
     Index(
         "ix_pairs_waiting",
         "video_name",
@@ -181,7 +220,7 @@ verdicts = Table(
     Column("key", Text, nullable=False, unique=True),  # chosen by the browser, so resending is safe
     Column("pair_id", ForeignKey("pairs.id"), nullable=False, index=True),
     Column("reviewer_id", ForeignKey("reviewers.id"), nullable=False),
-    Column("action", Text, nullable=False),  # accept, reject, edit, write, undo
+    Column("action", Text, nullable=False),  # accept, reject, edit, write, undo, blind
     Column("reason", Text),
     Column("question", Text),
     Column("answer", Text),
@@ -190,20 +229,31 @@ verdicts = Table(
     Column("end", Double),
     Column("undoes", Text),
     Column("seconds", Double),  # spent since the reviewer's previous action
+    Column("unwatched", Boolean, nullable=False, default=False),
+    Column("ruling", Boolean, nullable=False, default=False),  # decides the pair by itself
     _created_at(),
 )
 
-leases = Table(
-    "leases",
+# Derived: each reviewer's standing verdict on a pair.
+votes = Table(
+    "votes",
     metadata,
-    Column("clip_id", ForeignKey("clips.id"), primary_key=True),
-    Column("seat", Text, nullable=False, index=True),  # one open review screen
-    Column("expires_at", Double, nullable=False),
+    Column("pair_id", ForeignKey("pairs.id"), primary_key=True),
+    Column("reviewer_id", ForeignKey("reviewers.id"), primary_key=True),
+    Column("verdict_id", ForeignKey("verdicts.id"), nullable=False),
+    Column("kind", Text, nullable=False),  # of the assignment
+    Index("ix_votes_reviewer", "reviewer_id", "kind"),
 )
 
-skips = Table(
-    "skips",
+assignments = Table(
+    "assignments",
     metadata,
     Column("clip_id", ForeignKey("clips.id"), primary_key=True),
     Column("reviewer_id", ForeignKey("reviewers.id"), primary_key=True),
+    Column("kind", Text, nullable=False),  # work, scratch, check, practice, preview
+    Column("seat", Text),  # the open review screen that holds it
+    Column("expires_at", Double, nullable=False),
+    Column("skipped", Boolean, nullable=False, default=False),
+    Column("report", Text),  # what the reviewer found wrong with the clip
+    Index("ix_assignments_seat", "reviewer_id", "seat"),
 )

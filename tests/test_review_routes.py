@@ -7,7 +7,7 @@ from sqlalchemy import func, select, update
 
 from app.project import Project
 from app.ranking import refresh_ranking
-from db.schema import leases, verdicts
+from db.schema import assignments, verdicts
 from tests.conftest import CLIP_COUNT, clipquiz, exported
 from tests.reviewing import edit, event, lease, next_clip, send, signed_in_client
 
@@ -119,7 +119,7 @@ def test_twenty_claims_at_once_never_share_a_clip(client):
 def test_an_expired_lease_frees_the_clip_and_late_work_is_kept(project, client):
     clip = next_clip(client, "slow")
     with project.db.write() as connection:
-        connection.execute(update(leases).values(expires_at=0))
+        connection.execute(update(assignments).values(expires_at=0))
     assert next_clip(client, "quick")["id"] == clip["id"]
     assert lease(client, "slow", want=0, holding=[clip["id"]])["lost"] == [clip["id"]]
     send(client, event(clip, "accept", clip["pairs"][0]))

@@ -1,25 +1,37 @@
 """Who may ask for what. One check stands before every route, those of mounted apps included."""
 
-import hashlib
-import hmac
 import re
+from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.project import Project
+from app.web.identity import Identities
+from app.web.plain_pages import notice
 
-SIGN_IN_PATH = "/sign-in"
-_SIGN_IN_DAYS = 90
+ROLES = ("nobody", "reviewer", "adjudicator", "owner")  # each may do all that those before it may
 
 # Gradio also offers routes that read files and relay addresses. The pages need only these.
 _GRADIO_PAGE = r"|config|theme\.css|manifest\.json|(assets|static|svelte)/.+"
 _GRADIO_EVENTS = r"gradio_api/(queue/(join|data)|heartbeat/\w+|upload|upload_progress|cancel)"
-_MOUNTED = re.compile(
-    rf"/review/({_GRADIO_PAGE})|/owner/({_GRADIO_PAGE}|(fine-tune|evaluation|export)/?|{_GRADIO_EVENTS})"
-)
+_OWNER_PAGES = r"(fine-tune|evaluation|export|campaign|dashboard)"
+# A path that matches none of these does not exist, for anyone.
+_RULES = {
+    "nobody": r"/sign-in|/join/[^/]+|/ui/(shared|plain)\.css|/favicon\.ico",
+    "reviewer": (
+        rf"/|/guidelines|/ui/[\w.-]+|/review/({_GRADIO_PAGE})|/api/(me|leases|events|finish)"
+        r"|/clips/\d+/(video|filmstrip)"  # and then only for their own clips
+    ),
+    "adjudicator": r"/adjudicate/",
+    "owner": (
+        rf"/export|/workers\.csv|/preview|/dataset/"
+        rf"|/owner/({_GRADIO_PAGE}|{_OWNER_PAGES}|{_GRADIO_EVENTS})"
+    ),
+}
+_NEEDED = {role: re.compile(paths) for role, paths in _RULES.items()}
+_LARGEST_MESSAGE = 4_000_000  # bytes, from anyone but the owner, who uploads videos
 _HEADERS = {
     # Holds the browser to "nothing leaves the machine", whatever a library's script may try.
     "Content-Security-Policy": (
@@ -28,40 +40,26 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-_SIGNED_OUT = """<!doctype html><html lang="en"><title>ClipQuiz</title>
-<meta name="color-scheme" content="light dark">
-<body style="font: 18px/1.5 system-ui; margin: 20vh auto; max-width: 30em">
-<h1>Sign in to ClipQuiz</h1><p>Open the link that <code>clipquiz serve</code> printed in the
-terminal. It ends in a key for this project.</p>"""
 
 
-class OwnerSignIn:
-    def __init__(self, project: Project) -> None:
-        self._key = project.owner_key.encode()
-        self._cookie_name = f"clipquiz-{project.id}"  # browsers share cookies between ports
-        self._cookie_value = hashlib.sha256(b"cookie:" + self._key).hexdigest()
-
-    def accepts_key(self, key: str) -> bool:
-        return hmac.compare_digest(key.encode(), self._key)
-
-    def remember(self, response: Response) -> None:
-        response.set_cookie(
-            self._cookie_name, self._cookie_value, max_age=_SIGN_IN_DAYS * 86_400, httponly=True
-        )
-
-    def recognises(self, request: HTTPConnection) -> bool:
-        cookie = request.cookies.get(self._cookie_name, "")
-        return hmac.compare_digest(cookie.encode(), self._cookie_value.encode())
+def role_needed(path: str) -> str | None:
+    if ".." in path.split("/"):
+        return None
+    return next((role for role, paths in _NEEDED.items() if paths.fullmatch(path)), None)
 
 
-def signed_out() -> Response:
-    return HTMLResponse(_SIGNED_OUT, 401)
+def signed_out(request: HTTPConnection) -> Response:
+    text = (
+        "Open the link that you were given. If this is your project, it is the link that "
+        "clipquiz serve printed in the terminal."
+    )
+    return notice(request, "Sign in to ClipQuiz", text, 401)
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, sign_in: OwnerSignIn) -> None:
-        self._app = app
-        self._sign_in = sign_in
+    def __init__(self, app: ASGIApp, identities: Identities, public_url: str) -> None:
+        self._app, self._identities = app, identities
+        self._public = urlsplit(public_url)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -74,22 +72,36 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        responder = self._refusal(HTTPConnection(scope)) or self._app
+        # Some proxies take their prefix off the path, and some leave it on.
+        prefix = scope["root_path"] = self._public.path
+        path = scope["path"]
+        if path == prefix or path.startswith(f"{prefix}/"):
+            path = path.removeprefix(prefix) or "/"
+        scope["path"] = prefix + path
+        responder = self._refusal(HTTPConnection(scope), path) or self._app
         return await responder(scope, receive, send_with_headers)
 
-    def _refusal(self, request: HTTPConnection) -> Response | None:
-        path = request.scope["path"]
+    def _refusal(self, request: HTTPConnection, path: str) -> Response | None:
+        if self._is_foreign(request):
+            return Response("Other sites may not use ClipQuiz.", 403)
+        reviewer, role = self._identities.identify(request)
+        request.state.reviewer, request.state.role = reviewer, role
+        needed = role_needed(path)
+        if needed != "nobody" and role == "nobody":
+            return signed_out(request)
+        if needed is None:
+            return Response(status_code=404)
+        if ROLES.index(role) < ROLES.index(needed):
+            return notice(request, "Not for your role", f"This page is for the {needed}.", 403)
+        unbounded = "transfer-encoding" in request.headers
+        large = int(request.headers.get("content-length", 0)) > _LARGEST_MESSAGE
+        return Response(status_code=413) if role != "owner" and (unbounded or large) else None
+
+    def _is_foreign(self, request: HTTPConnection) -> bool:
         # A page on another port of this machine is the same "site", and is sent our cookie.
         origin = request.headers.get("origin")
-        foreign = origin is not None and origin.partition("://")[2] != request.headers.get("host")
-        embedded = (
+        ours = (request.headers.get("host"), self._public.netloc or None)
+        return (origin is not None and origin.partition("://")[2] not in ours) or (
             request.headers.get("sec-fetch-site") in ("same-site", "cross-site")
             and request.headers.get("sec-fetch-dest") != "document"
         )
-        if foreign or embedded:
-            return Response("Other sites may not use ClipQuiz.", 403)
-        if path != SIGN_IN_PATH and not self._sign_in.recognises(request):
-            return signed_out()
-        if path.startswith(("/review/", "/owner/")) and not _MOUNTED.fullmatch(path):
-            return Response(status_code=404)
-        return None

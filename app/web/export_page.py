@@ -36,7 +36,7 @@ def build(project: Project, pages: gr.Blocks) -> None:
             return paragraph("There are no such pairs yet.", "quiet")
         first = list(itertools.islice(records(project, chosen), 1))
         return (
-            f'<p><a class="button" download href="/export?status={chosen}&format={ending}">'
+            f'<p><a class="button" download href="../export?status={chosen}&format={ending}">'
             f"Download {count(sum(parts.values()), 'pair')}</a></p>"
             + paragraph(", ".join(f"{n:,} {name}" for name, n in parts.items()), "quiet")
             + "<h2>The first record</h2>"

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Literal
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import FileResponse, Response, StreamingResponse
 
+from app.campaign_report import Report, payment_csv
 from app.exporting import as_text, records
 from app.project import Project
 from app.web.review_messages import RowId
-from db import clips
+from db import browsing, clips, leases
 from db.database import Record
 from gpn.errors import VideoError
 
@@ -17,16 +18,22 @@ from gpn.errors import VideoError
 def file_routes(project: Project) -> APIRouter:
     router = APIRouter()
 
-    def find(clip_id: int) -> Record:
+    def find(request: Request, clip_id: int) -> Record:
+        reviewer, role = request.state.reviewer, request.state.role
         with project.db.read() as connection:
-            clip = clips.get(connection, clip_id)
+            allowed = (
+                role == "owner"
+                or leases.kind_of(connection, reviewer.id, clip_id)
+                or (role == "adjudicator" and browsing.has_dispute(connection, clip_id))
+            )
+            clip = clips.get(connection, clip_id) if allowed else None
         if clip is None:
             raise HTTPException(404, "There is no such clip.")
         return clip
 
     @router.get("/clips/{clip_id}/video")
-    def video(clip_id: RowId) -> Response:
-        clip = find(clip_id)
+    def video(request: Request, clip_id: RowId) -> Response:
+        clip = find(request, clip_id)
         try:
             return _cached_file(project.playable(clip), "video/mp4")
         except VideoError as error:
@@ -35,8 +42,8 @@ def file_routes(project: Project) -> APIRouter:
             raise HTTPException(404, "The video has moved or changed.") from error
 
     @router.get("/clips/{clip_id}/filmstrip")
-    def filmstrip(clip_id: RowId) -> Response:
-        clip = find(clip_id)
+    def filmstrip(request: Request, clip_id: RowId) -> Response:
+        clip = find(request, clip_id)
         return _cached_file(project.filmstrip(clip.fingerprint, clip.start), "image/jpeg")
 
     @router.get("/export")
@@ -52,6 +59,14 @@ def file_routes(project: Project) -> APIRouter:
                 "Cache-Control": "no-store",
             },
         )
+
+    @router.get("/workers.csv")
+    def workers() -> Response:
+        headers = {
+            "Content-Disposition": 'attachment; filename="workers.csv"',
+            "Cache-Control": "no-store",
+        }
+        return Response(payment_csv(Report.of(project)), media_type="text/csv", headers=headers)
 
     return router
 

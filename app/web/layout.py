@@ -11,6 +11,7 @@ import gradio as gr
 from app.errors import USER_ERRORS, explain
 from app.project import Project
 from app.web.activity import Activity
+from app.web.navigation import pages_for
 from gpn.options import BACKBONES
 
 STATIC = Path(__file__).parent / "static"
@@ -21,31 +22,31 @@ THEME = gr.themes.Base(
     font_mono=["ui-monospace", "monospace"],
 )
 REFRESH_SECONDS = 1.5
-_PAGES = {
-    "Review": "/review/",
-    "Videos": "/owner/",
-    "Fine-tune": "/owner/fine-tune",
-    "Evaluation": "/owner/evaluation",
-    "Export": "/owner/export",
-}
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 
 def head(stylesheet: Path) -> str:
     sheets = "".join(
-        f'<link rel="stylesheet" href="/ui/{name}">' for name in ("shared.css", stylesheet.name)
+        f'<link rel="stylesheet" href="../ui/{name}">' for name in ("shared.css", stylesheet.name)
     )
-    return f'{sheets}<script type="module" src="/ui/theme.js"></script>'
+    return f'{sheets}<script type="module" src="../ui/theme.js"></script>'
 
 
-def header(current: str, extra: str = "") -> str:
+def header(current: str, extra: str = "", roles: Sequence[str] = ("owner",)) -> str:
+    """With several roles, the page's script shows the one that applies."""
     links = "".join(
-        f'<a href="{address}"{" aria-current=page" if name == current else ""}>{name}</a>'
-        for name, address in _PAGES.items()
+        f'<nav data-role="{role}"{" hidden" * (len(roles) > 1)}>'
+        + "".join(
+            f'<a href="../{address}"{" aria-current=page" * (name == current)}'
+            f"{' target=_blank' * (name == 'Guidelines')}>{name}</a>"
+            for name, address in pages_for(role).items()
+        )
+        + "</nav>"
+        for role in roles
     )
     return (
-        f'<header class="cq-header"><b>ClipQuiz</b><nav>{links}</nav>{extra}'
+        f'<header class="cq-header"><b>ClipQuiz</b>{links}{extra}'
         '<button data-switch-theme title="Switch between light and dark">◐ Theme</button></header>'
     )
 

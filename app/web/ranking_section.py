@@ -33,7 +33,7 @@ def build(project: Project, pages: gr.Blocks) -> None:
 
 def _order(project: Project) -> str:
     with project.db.read() as connection:
-        return queue_order.current(connection)
+        return queue_order.current_rule(connection).order
 
 
 def _reliability(project: Project) -> str:

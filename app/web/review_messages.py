@@ -13,6 +13,7 @@ class LeaseRequest(BaseModel):
     seat: Name
     holding: Annotated[list[RowId], Field(max_length=1000)] = []
     want: Annotated[int, Field(ge=0, le=4)] = 0
+    in_hand: Annotated[int, Field(ge=0, le=10_000)] = 0  # pairs held, with no saved verdict
     replaces: Name | None = None  # the same tab's seat before a reload
     prefer: RowId | None = None
     with_skipped: bool = False
@@ -22,11 +23,13 @@ class Verdict(BaseModel):
     id: Name
     clip: RowId
     pair: Name
-    action: Literal["accept", "reject", "edit", "write", "undo"]
+    action: Literal["accept", "reject", "edit", "write", "undo", "blind"]
     reason: Literal["bad_question", "wrong_answer", "mismatch"] | None = None
     content: PairFields | None = None
     undoes: Name | None = None
+    answer: Text | None = None  # given blind, before the proposed one was shown
     seconds: Seconds | None = None
+    watched: Seconds | None = None  # how much of the clip had played
 
     @model_validator(mode="after")
     def _check_fields(self) -> Self:
@@ -34,6 +37,8 @@ class Verdict(BaseModel):
             raise ValueError("content goes with edit and write, and with nothing else")
         if (self.undoes is not None) != (self.action == "undo"):
             raise ValueError("undoes goes with undo, and with nothing else")
+        if (self.answer is not None) != (self.action == "blind"):
+            raise ValueError("answer goes with blind, and with nothing else")
         if self.reason and self.action != "reject":
             raise ValueError("only a rejection has a reason")
         return self
@@ -46,8 +51,16 @@ class ClipMark(BaseModel):
     note: Text = "flagged"
 
 
-EVENT: TypeAdapter[Verdict | ClipMark] = TypeAdapter(
-    Annotated[Verdict | ClipMark, Field(discriminator="action")]
-)
+class PairMark(BaseModel):
+    id: Name
+    clip: RowId
+    pair: Name
+    action: Literal["mark"]
+    mark: Literal["gold", "practice"] | None = None
+    content: PairFields | None = None  # of a new, wrong pair to plant
+
+
+Event = Verdict | ClipMark | PairMark
+EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="action")])
 # Each is checked apart, so that one bad event cannot hold up the rest of an outbox.
 Outbox = Annotated[list[dict[str, Any]], Field(max_length=200)]

@@ -1,112 +1,144 @@
-"""The two routes behind the review screen: lease clips, and save what was done to them."""
+"""The routes behind the review screen: lease clips, save what was done to them, and finish."""
 
+import time
+from collections.abc import Callable
 from typing import Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
+from fastapi.responses import JSONResponse, Response
 from pydantic import ValidationError
 from sqlalchemy import Connection
 
+from app.handing_out import Desk
 from app.pair_fields import first_problem
 from app.project import Project
 from app.web.activity import background_activity
-from app.web.review_messages import EVENT, ClipMark, LeaseRequest, Outbox, Verdict
-from db import clips, leases, pairs, verdicts
+from app.web.clip_view import describe
+from app.web.group_commit import GroupCommit
+from app.web.review_messages import EVENT, ClipMark, Event, LeaseRequest, Outbox, PairMark
+from db import campaign, checks, clips, leases, reviewers, verdicts
 from db.database import Record
 from db.errors import StorageError
-from db.verdicts import OWNER_ID
 from gpn.question_types import infer_type
-from gpn.text import same_answer
+
+Json = dict[str, Any]
 
 
 def review_routes(project: Project) -> APIRouter:
-    router = APIRouter(prefix="/api")
+    router, writes = APIRouter(prefix="/api"), GroupCommit(project.db)
+
+    async def at_desk(request: Request, seat_name: str, work: Callable[[Desk], Json]) -> Json:
+        def run(connection: Connection) -> Json:
+            # Read again: they may have been excluded, or have finished, while this waited.
+            reviewer = reviewers.get(connection, request.state.reviewer.id)
+            setup = campaign.get(connection)
+            seat = leases.Seat(reviewer.id, seat_name, setup.verdicts_per_pair)
+            return work(Desk(connection, reviewer, setup, seat, project.owner_key))
+
+        return await writes.run(run)
+
+    @router.get("/me")
+    def me(request: Request) -> Json:
+        reviewer = request.state.reviewer
+        with project.db.read() as connection:
+            has_crowd = reviewers.any_link(connection)
+        return {
+            **{name: getattr(reviewer, name) for name in ("id", "via")},
+            "role": request.state.role,
+            "marksChecks": has_crowd and reviewer.role == "owner",
+        }
 
     @router.post("/leases")
-    def lease(request: LeaseRequest) -> dict[str, Any]:
-        with project.db.write() as connection:
-            if request.replaces:
-                leases.release(connection, request.replaces)
-            if request.with_skipped:
-                leases.clear_skips(connection, OWNER_ID)
-            lost = leases.hold(connection, request.seat, request.holding)
-            claimed = leases.claim(
-                connection, request.seat, OWNER_ID, request.want, prefer=request.prefer
-            )
-        with project.db.read() as connection:
-            return {
-                "clips": [_describe(connection, clip) for clip in claimed],
-                "lost": lost,
-                "counts": clips.counts(connection)
-                | {"skipped": leases.count_skipped(connection, OWNER_ID)},
-                "activity": [vars(each) for each in background_activity(connection)],
-            }
+    async def lease(request: Request, asked: LeaseRequest) -> Response:
+        return JSONResponse(await at_desk(request, asked.seat, lambda desk: _lease(desk, asked)))
 
     @router.post("/events")
-    def save(events: Outbox) -> dict[str, Any]:
+    async def save(request: Request, events: Outbox) -> Response:
         """Reply only once the events are on disk. Those not `refused` are saved."""
-        refused = {}
-        with project.db.write() as connection:
+        reviewer, role = request.state.reviewer, request.state.role
+
+        def store(connection: Connection) -> Json:
+            refused, k = {}, campaign.get(connection).verdicts_per_pair
             for sent in events:
                 try:
-                    _apply(connection, EVENT.validate_python(sent))
+                    _apply(connection, k, reviewer, role, EVENT.validate_python(sent))
                 except ValidationError as error:
                     refused[ascii(sent.get("id")).strip("'")] = first_problem(error)
                 except StorageError as error:
                     refused[str(sent["id"])] = str(error)
-        return {"refused": refused}
+            return {"refused": refused}
+
+        return JSONResponse(await writes.run(store))
+
+    @router.post("/finish")
+    async def finish(request: Request) -> Json:
+        return await at_desk(request, "", _finish)
 
     return router
 
 
-def _apply(connection: Connection, event: Verdict | ClipMark) -> None:
-    if isinstance(event, Verdict):
-        content = event.content.model_dump() if event.content else None
-        if content:
-            content["type"] = content["type"] or infer_type(content["question"])
-        verdicts.record(
-            connection,
-            key=event.id,
-            pair_key=event.pair,
-            clip_id=event.clip,
-            reviewer_id=OWNER_ID,
-            content=content,
-            **event.model_dump(include={"action", "reason", "undoes", "seconds"}),
-        )
-    elif clips.get(connection, event.clip) is None:
-        raise StorageError("This clip is not in the project.")
-    elif event.action in ("skip", "unskip"):
-        leases.set_skipped(connection, event.clip, OWNER_ID, event.action == "skip")
+def _lease(desk: Desk, asked: LeaseRequest) -> Json:
+    connection, seat = desk.connection, desk.seat
+    if asked.replaces:
+        leases.release(connection, leases.Seat(seat.reviewer_id, asked.replaces, 0))
+    if asked.with_skipped:
+        leases.clear_skips(connection, seat.reviewer_id)
+    lost = leases.hold(connection, seat, asked.holding) if desk.may_work else asked.holding
+    handouts = list(desk.hand_out(asked.want, in_hand=asked.in_hand, prefer=asked.prefer))
+    reply: Json = {"clips": [describe(desk, handout) for handout in handouts], "lost": lost}
+    idle = len(handouts) < asked.want or not desk.is_crowd
+    reply["counts"] = {"skipped": leases.count_skipped(connection, seat) if idle else 0}
+    if desk.reviewer.role == "owner":
+        reply["counts"] |= clips.counts(connection)
+        reply["activity"] = [vars(each) for each in background_activity(connection)]
     else:
-        clips.change(connection, event.clip, flag=event.note if event.action == "flag" else None)
+        done = reviewers.pairs_done(connection, seat.reviewer_id)
+        finished = bool(desk.reviewer.finished_at)
+        reply["progress"] = {"done": done, "quota": desk.quota, "finished": finished}
+    return reply
 
 
-def _describe(connection: Connection, clip: Record) -> dict[str, Any]:
-    shown = [
-        pair
-        for pair in pairs.of_clip(connection, clip.id)
-        if pair.status == "pending" or pair.verdict_id
-    ]
-    return {
-        **{name: getattr(clip, name) for name in ("id", "name", "start", "end", "duration")},
-        "frameSeconds": clip.frame_seconds,
-        "video": f"/clips/{clip.id}/video?of={clip.fingerprint[:16]}",
-        "filmstrip": f"/clips/{clip.id}/filmstrip?of={clip.fingerprint[:16]}",
-        "pairs": [
-            {
-                "id": pair.key,
-                "content": {name: getattr(pair, name) for name in pairs.CONTENT},
-                "proposed": {name: getattr(pair, f"proposed_{name}") for name in pairs.CONTENT},
-                "status": pair.status,
-                "reason": pair.reason,
-                "written": pair.source == "written",
-                "agreement": pair.agreement,
-                "otherAnswer": _other_answer(pair),
-            }
-            for pair in shown
-        ],
-    }
+def _finish(desk: Desk) -> Json:
+    if desk.quota is None:
+        return {"notYet": "Only a study has a completion code."}
+    if reason := desk.finish():
+        return {"notYet": reason}
+    finished_at = desk.reviewer.finished_at or time.time()
+    reviewers.change(desk.connection, desk.reviewer.id, finished_at=finished_at)
+    return {"code": desk.campaign.completion_code, "returnTo": desk.return_address()}
 
 
-def _other_answer(pair: Record) -> str | None:
-    differs = pair.pretester_answer and not same_answer(pair.pretester_answer, pair.proposed_answer)
-    return pair.pretester_answer if differs else None
+def _apply(connection: Connection, k: int, reviewer: Record, role: str, event: Event) -> None:
+    if isinstance(event, ClipMark):
+        return _mark_clip(connection, reviewer, role, event)
+    content = event.content.model_dump() if event.content else None
+    if content:
+        content["type"] = content["type"] or infer_type(content["question"])
+    if isinstance(event, PairMark):
+        if role != "owner":
+            raise StorageError("Only the owner marks pairs.")
+        if content:
+            return checks.plant(connection, k, event.clip, event.pair, content)
+        return checks.mark(connection, k, event.clip, event.pair, event.mark)
+    return verdicts.record(
+        connection,
+        k,
+        key=event.id,
+        pair_key=event.pair,
+        clip_id=event.clip,
+        reviewer_id=reviewer.id,
+        content=content or ({"answer": event.answer} if event.answer else None),
+        **event.model_dump(include={"action", "reason", "undoes", "seconds", "watched"}),
+    )
+
+
+def _mark_clip(connection: Connection, reviewer: Record, role: str, event: ClipMark) -> None:
+    if not leases.kind_of(connection, reviewer.id, event.clip):
+        raise StorageError("This clip was not given to you.")
+    note = event.note if event.action == "flag" else None
+    if event.action in ("flag", "unflag") and role != "reviewer":
+        clips.change(connection, event.clip, flag=note)
+    else:  # a stranger's flag takes the clip from them alone, and goes to the dashboard
+        leases.set_skipped(
+            connection, event.clip, reviewer.id, event.action in ("skip", "flag"), note
+        )

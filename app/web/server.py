@@ -4,39 +4,46 @@ import warnings
 from pathlib import Path
 
 import gradio as gr
-from fastapi import FastAPI
-from fastapi.responses import FileResponse, RedirectResponse, Response
+from fastapi import FastAPI, Request
+from fastapi.responses import FileResponse, Response
 from fastapi.staticfiles import StaticFiles
 
 from app.project import Project
-from app.web import evaluation_page, export_page, review_page, training_page, videos_page
-from app.web.access import SIGN_IN_PATH, Guard, OwnerSignIn, signed_out
+from app.web import (
+    campaign_page,
+    dashboard_page,
+    evaluation_page,
+    export_page,
+    review_page,
+    training_page,
+    videos_page,
+)
+from app.web.access import Guard
+from app.web.curating_routes import curating_routes
 from app.web.file_routes import file_routes
+from app.web.identity import Identities
 from app.web.layout import STATIC, THEME, head
+from app.web.plain_pages import go_to
 from app.web.review_routes import review_routes
+from app.web.sign_in_routes import sign_in_routes
 from db import clips, jobs
 
 MAX_UPLOAD = "20gb"
 
 
-def create_app(project: Project) -> FastAPI:
+def create_app(project: Project, address: str = "") -> FastAPI:
+    """`address` is where other people reach it, with any path prefix and no final slash."""
     app = FastAPI(openapi_url=None)
-    sign_in = OwnerSignIn(project)
-    app.add_middleware(Guard, sign_in=sign_in)
-
-    @app.get(SIGN_IN_PATH)
-    def sign_in_by_link(key: str = "") -> Response:
-        if not sign_in.accepts_key(key):
-            return signed_out()
-        response = RedirectResponse("/", 303)
-        sign_in.remember(response)
-        return response
+    identities = Identities(project, address)
+    app.add_middleware(Guard, identities=identities, public_url=address)
 
     @app.get("/")
-    def home() -> Response:
+    def home(request: Request) -> Response:
         with project.db.read() as connection:
             has_videos = clips.counts(connection)["total"] or jobs.unfinished(connection, "add")
-        return RedirectResponse("/review/" if has_videos else "/owner/", 303)
+        return go_to(
+            request, "/review/" if has_videos or request.state.role != "owner" else "/owner/"
+        )
 
     @app.get("/favicon.ico")
     def icon() -> Response:
@@ -44,13 +51,15 @@ def create_app(project: Project) -> FastAPI:
 
     app.include_router(review_routes(project))
     app.include_router(file_routes(project))
+    app.include_router(sign_in_routes(project, identities))
+    app.include_router(curating_routes(project))
     app.mount("/ui", StaticFiles(directory=STATIC))
     _mount(app, "/review", review_page.build(project), STATIC / "review.css")
-    _mount(app, "/owner", _owner_pages(project), STATIC / "owner.css")
+    _mount(app, "/owner", _owner_pages(project, address), STATIC / "owner.css")
     return app
 
 
-def _owner_pages(project: Project) -> gr.Blocks:
+def _owner_pages(project: Project, address: str) -> gr.Blocks:
     with gr.Blocks(title="ClipQuiz", analytics_enabled=False, fill_width=True) as pages:
         videos_page.build(project, pages)
     with pages.route("Fine-tune", "fine-tune", show_in_navbar=False):
@@ -59,6 +68,10 @@ def _owner_pages(project: Project) -> gr.Blocks:
         evaluation_page.build(project, pages)
     with pages.route("Export", "export", show_in_navbar=False):
         export_page.build(project, pages)
+    with pages.route("Campaign", "campaign", show_in_navbar=False):
+        campaign_page.build(project, pages, address)
+    with pages.route("Dashboard", "dashboard", show_in_navbar=False):
+        dashboard_page.build(project, pages)
     return pages
 
 

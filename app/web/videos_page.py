@@ -53,7 +53,7 @@ def build(project: Project, pages: gr.Blocks) -> None:
             rows = videos.overview(connection, _ROWS)
             activities = background_activity(connection, finished_adds=True)
             adding = bool(jobs.unfinished(connection, "add"))
-        ready = f'<a class="button" href="/review/">Review {count(counts["open"], "clip")}</a>'
+        ready = f'<a class="button" href="../review/">Review {count(counts["open"], "clip")}</a>'
         cut = paragraph(f"The list stops at {_ROWS}; clipquiz status --json has all.", "quiet")
         return (
             progress(activities) + (ready if counts["open"] else ""),

@@ -5,10 +5,14 @@ export const newId = () =>
 
 export const plural = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
+// The app may be served under a prefix.
+export const address = path => new URL(`../${path}`, import.meta.url).href;
+export const headers = new URLSearchParams(location.search).has("preview") ? { "ClipQuiz-Preview": "1" } : {};
+
 export async function post(path, body, options = {}) {
-  const response = await fetch(path, {
+  const response = await fetch(address(path), {
     method: "POST",
-    headers: { "Content-Type": "application/json" },
+    headers: { "Content-Type": "application/json", ...headers },
     body: JSON.stringify(body),
     signal: AbortSignal.timeout(15000),
     ...options,
@@ -18,6 +22,6 @@ export async function post(path, body, options = {}) {
 }
 
 export function describeFailure({ status }) {
-  if (status === 401) return "signed out: open your sign-in link";
+  if (status === 401) return "signed out: open your link again";
   return status ? "the server has a problem" : "no connection";
 }

@@ -5,6 +5,7 @@ const KEYS = {
   i: "spanStart", o: "spanEnd", s: "skip", f: "flag", b: "back", arrowup: "up", arrowdown: "down",
   " ": "togglePause", arrowleft: "rewind", arrowright: "forward", ",": "previousFrame", ".": "nextFrame",
   "-": "slower", "+": "faster", "=": "faster", m: "toggleSound",
+  g: "markGold", p: "markPractice", w: "plant",
 };
 // Holding down any other key must not judge pairs unseen.
 const REPEATING = ["up", "down", "rewind", "forward", "previousFrame", "nextFrame"];
@@ -16,7 +17,7 @@ export function listen(run, currentClip) {
     const key = event.key.toLowerCase();
     if (isComposing || target.closest("dialog")) return;
     if (key === "escape") return run("cancelEdit");
-    if (target.closest("#editor") || altKey) return;
+    if (target.closest("#editor, #blind") || altKey) return;
     if (key === " " && target.matches("button:focus-visible")) return;
     const action = ctrlKey || metaKey ? key === "z" && "undo" : KEYS[key];
     if (!action) return;
@@ -26,7 +27,7 @@ export function listen(run, currentClip) {
 
   document.querySelector("#review").addEventListener("click", ({ target, detail }) => {
     const control = target.closest("[data-do]");
-    const row = target.closest("#editor") ? null : target.closest("#pairs .pair");
+    const row = target.closest("#editor, #blind") ? null : target.closest("#pairs .pair");
     // The second half of a double click must not land on a clip that the first half brought up.
     if (detail <= 1) clipAtFirstClick = currentClip();
     else if (currentClip() !== clipAtFirstClick) return;

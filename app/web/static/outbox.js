@@ -11,8 +11,8 @@ export class Outbox {
   #sending = null;
   #retry;
 
-  constructor(project, onChange) {
-    this.#prefix = `clipquiz:${project}:outbox:`;
+  constructor(project, reviewer, onChange) {
+    this.#prefix = `clipquiz:${project}:${reviewer}:outbox:`;
     this.#onChange = onChange;
     addEventListener("online", () => this.flush());
   }
@@ -40,7 +40,7 @@ export class Outbox {
     clearTimeout(this.#retry);
     try {
       for (let batch; (batch = this.unsaved.slice(0, BATCH)).length; ) {
-        const { refused } = await post("/api/events", batch.map(entry => entry.event));
+        const { refused } = await post("api/events", batch.map(entry => entry.event));
         for (const entry of batch) {
           const refusal = refused[entry.event.id];
           if (refusal) this.#store({ ...entry, refusal });

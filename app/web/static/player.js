@@ -1,5 +1,5 @@
 // Every held clip has its own loaded <video>, so that showing the next one is only a swap.
-import { $ } from "./common.js";
+import { $, address } from "./common.js";
 
 const SPEEDS = [0.25, 0.5, 1, 1.5, 2, 3];
 const SPEED = "clipquiz:speed";
@@ -21,6 +21,11 @@ export class Player {
   get #speed() { return Number(localStorage.getItem(SPEED) ?? 1); }
   get time() { return this.#video.currentTime; }
 
+  get watched() {
+    const { played } = this.#video;
+    return Array.from({ length: played.length }, (_, i) => played.end(i) - played.start(i)).reduce((a, b) => a + b, 0);
+  }
+
   show(clip, held) {
     for (const each of held) if (!this.#videos.has(each.id)) this.#load(each);
     if (clip !== this.#clip) {
@@ -31,7 +36,7 @@ export class Player {
       if (clip) {
         this.#video.classList.add("current");
         if (this.time > clip.start + 0.01) this.seek(clip.start);
-        $("#filmstrip img").src = clip.filmstrip;
+        $("#filmstrip img").src = address(clip.filmstrip);
         this.#apply();
       }
     }
@@ -72,7 +77,7 @@ export class Player {
 
   #load(clip) {
     const video = Object.assign(document.createElement("video"), {
-      preload: "auto", playsInline: true, muted: true, src: clip.video, currentTime: clip.start,
+      preload: "auto", playsInline: true, muted: true, src: address(clip.video), currentTime: clip.start,
     });
     this.#videos.set(clip.id, video);
     video.onended = video.ontimeupdate = () => this.#loop();
@@ -83,7 +88,7 @@ export class Player {
       if (video === this.#video) this.#apply();
     }, 3000);
     $("#stage").prepend(video);
-    new Image().src = clip.filmstrip;
+    new Image().src = address(clip.filmstrip);
   }
 
   #apply() {

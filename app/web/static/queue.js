@@ -28,7 +28,7 @@ export class Queue {
     sessionStorage.removeItem(HANDOVER);
     addEventListener("pagehide", () => {
       sessionStorage.setItem(HANDOVER, JSON.stringify({ replaces: this.#seat, prefer: this.current?.id }));
-      post("/api/leases", { seat: this.#seat }, { keepalive: true }).catch(() => {});
+      post("api/leases", { seat: this.#seat }, { keepalive: true }).catch(() => {});
     });
     addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   }
@@ -78,8 +78,10 @@ export class Queue {
     // A clip with unsaved verdicts still looks open to the server.
     const unsaved = this.#outbox.unsaved.map(({ event }) => event.clip);
     const holding = [...new Set([...this.clips.map(clip => clip.id), ...unsaved])];
+    const inHand = [this.current, ...this.ahead].filter(clip => clip && clip.kind !== "practice");
+    const in_hand = inHand.flatMap(clip => clip.pairs).filter(pair => pair.status === "pending").length + unsaved.length;
     const extra = { ...this.#extra };
-    const reply = await post("/api/leases", { seat: this.#seat, holding, want: this.#wanted(), ...extra });
+    const reply = await post("api/leases", { seat: this.#seat, holding, want: this.#wanted(), in_hand, ...extra });
     for (const name in extra) delete this.#extra[name];
     this.server = reply;
     const fresh = reply.clips.filter(({ id }) => !this.clips.some(clip => clip.id === id));

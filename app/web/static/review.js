@@ -1,5 +1,6 @@
 // What each action does. The screen changes at once; the outbox tells the server afterwards.
-import { $, newId } from "./common.js";
+import { $, address, headers, newId } from "./common.js";
+import { finish } from "./crowd.js";
 import { Editor } from "./editor.js";
 import { listen } from "./keys.js";
 import { Outbox } from "./outbox.js";
@@ -7,14 +8,20 @@ import { Player } from "./player.js";
 import { Queue } from "./queue.js";
 import { drawClip, drawQueue, drawSaving, drawSpan, hasOtherAnswer, notify, openPairs } from "./view.js";
 
-let outbox, queue, player, editor;
+let me, outbox, queue, player, editor;
 let clip = null;
 let selected = null;
 let lastActionAt = 0;
 const undoStack = [];
 
-export function start(setup) {
-  outbox = new Outbox(setup.project, () => drawSaving(outbox));
+export async function start(setup) {
+  me = await fetch(address("api/me"), { headers }).then(reply => reply.json()).catch(() => null);
+  if (!me) return setTimeout(() => start(setup), 2000);
+  $(`nav[data-role=${me.role}]`).hidden = false;
+  $("#review").classList.add(`as-${me.role}`);
+  $("#marking").hidden = !me.marksChecks;
+  $("#blind").addEventListener("submit", answerBlind);
+  outbox = new Outbox(setup.project, me.id, () => drawSaving(outbox));
   queue = new Queue(outbox, followQueue);
   player = new Player();
   editor = new Editor(setup, saveEdit);
@@ -30,10 +37,11 @@ export function start(setup) {
 
 function followQueue() {
   player.show(queue.current, queue.clips);
-  drawQueue(queue, undoStack.length > 0);
+  drawQueue(queue, outbox, undoStack.length > 0);
   if (queue.current === clip) return;
   clip = queue.current;
   lastActionAt = performance.now();
+  selected = null;
   if (clip) select(openPairs(clip)[0] ?? clip.pairs[0]);
 }
 
@@ -52,22 +60,41 @@ function send(event) {
 function judge(pair, action, status, { content = pair.content, reason = null } = {}) {
   const hadOpenPairs = openPairs(clip).length > 0;
   const before = { ...pair };
-  const id = send({ pair: pair.id, action, reason, ...(["edit", "write"].includes(action) && { content }) });
+  const id = send({ pair: pair.id, action, reason, watched: player.watched, ...(["edit", "write"].includes(action) && { content }) });
   undoStack.push({ clip, event: { pair: pair.id, action: "undo", undoes: id }, pair, before });
   Object.assign(pair, { status, content, reason, draftSpan: null });
   if (action === "write") clip.pairs.push(pair);
 
   const index = clip.pairs.indexOf(pair);
   const open = openPairs(clip);
-  if (hadOpenPairs && !open.length) {
+  // In practice, the feedback on the last pair must be seen too.
+  if (hadOpenPairs && !open.length && clip.kind !== "practice") {
     notify("Clip finished. B goes back.");
     queue.advance();
   } else select(open.find(each => clip.pairs.indexOf(each) > index) ?? open[0] ?? pair);
   followQueue();
 }
 
+function answerBlind(event) {
+  event.preventDefault();
+  const answer = event.target.elements.answer.value.trim();
+  send({ pair: selected.id, action: "blind", answer });
+  selected.blind = false;
+  event.target.reset();
+  select();
+}
+
+function mark(pair, name, content) {
+  if (!me.marksChecks) return;
+  pair.mark = pair.mark === name ? null : name;
+  send({ pair: pair.id, action: "mark", mark: pair.mark, content });
+  if (content) clip.pairs.push(Object.assign(pair, { content }));
+  select(content ? selected : pair);
+}
+
 function confirm(pair, changes = {}) {
   const content = { ...pair.content, ...pair.draftSpan, ...changes };
+  if (pair.status === "planted") return mark(pair, "gold", content);
   if (!clip.pairs.includes(pair)) return judge(pair, "write", "written", { content });
   if (pair.written) return judge(pair, "edit", "written", { content });
   const unchanged = Object.keys(content).every(name => content[name] === pair.proposed[name]);
@@ -94,6 +121,7 @@ function saveEdit(pair, content) {
 }
 
 function setSpanEdge(edge) {
+  if (!editor.pair && (!clip.pairs.includes(selected) || selected.status === "planted")) return;
   const time = Math.min(Math.round(player.time * 100) / 100, clip.end);
   const old = editor.pair ? editor.span : selected.draftSpan ?? selected.content;
   const span = { start: old.start ?? clip.start, end: old.end ?? clip.end, [edge]: time };
@@ -144,6 +172,7 @@ const ANY_TIME = {
   undo,
   back,
   reviewSkipped: () => queue.reviewSkipped(),
+  finish: () => finish(queue, outbox),
   dismissRefused: () => outbox.dismissRefused(),
 };
 
@@ -180,6 +209,14 @@ const ON_A_CLIP = {
     const content = { question: "", answer: "", type: null, start: clip.start, end: clip.end };
     edit({ id: newId(), content, status: "new", written: true, agreement: null }, "question");
   },
+  markGold: () => mark(selected, "gold"),
+  markPractice: () => mark(selected, "practice"),
+  plant() {
+    if (!me.marksChecks) return;
+    const content = clip.decoy ?? { question: "", answer: "", type: null, start: clip.start, end: clip.end };
+    edit({ id: newId(), content, status: "planted", agreement: null }, "answer");
+    notify("Save this only if it is surely wrong.");
+  },
   playSpan() { select(); player.seek((selected.draftSpan ?? selected.content).start); },
   skip: () => leave("skip"),
   flag() {
@@ -187,6 +224,11 @@ const ON_A_CLIP = {
     Object.assign($("#flag-dialog"), { returnValue: "" }).showModal();
   },
 };
+
+const ON_A_PAIR = [
+  "accept", "reject", "badQuestion", "wrongAnswer", "mismatch", "takeOther", "editAnswer", "editQuestion",
+  "markGold", "markPractice",
+];
 
 function run(action, row) {
   if (clip && action in ALSO_WHILE_EDITING) return ALSO_WHILE_EDITING[action]();
@@ -198,5 +240,7 @@ function run(action, row) {
   if (!clip && action === "write") back(); // with nothing else up, it is for the last clip
   if (!clip) return;
   selected = clip.pairs[row] ?? selected;
+  if (ON_A_PAIR.includes(action) && !clip.pairs.includes(selected)) return;
+  if (ON_A_PAIR.includes(action) && (selected.blind || (selected.status === "planted" && !action.startsWith("mark")))) return select();
   ON_A_CLIP[action]();
 }

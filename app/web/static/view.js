@@ -1,8 +1,16 @@
 // Draws the screen. Users' text is only ever set as textContent.
 import { $, describeFailure, plural } from "./common.js";
+import { drawNoWork, drawProgress, feedback } from "./crowd.js";
 import { typeName } from "./editor.js";
 
-const OUTCOMES = { accepted: "✓ Accepted", edited: "✓ Edited", written: "✓ Written", rejected: "✕ Rejected" };
+const OUTCOMES = {
+  accepted: "✓ Accepted", edited: "✓ Edited", written: "✓ Written", rejected: "✕ Rejected", planted: "Planted as wrong",
+};
+const TITLES = {
+  practice: "Practice: this clip does not count, and you are told how you did.",
+  scratch: "Write your own questions and answers for this clip (N), then go on to the next (S).",
+};
+const blindForm = $("#blind");
 
 const enable = (action, enabled) =>
   document.querySelectorAll(`[data-do=${action}]`).forEach(button => { button.disabled = !enabled; });
@@ -14,6 +22,7 @@ export function drawClip(clip, selected, editor) {
   $("#clip-name").textContent = clip.name + part;
   const left = openPairs(clip).length;
   $("#pairs-title span").textContent = left ? `${left} of ${clip.pairs.length} pairs left` : "All pairs judged";
+  $("#banner").textContent = TITLES[clip.kind] ?? "";
   $("#skip-label").textContent = left ? "Skip clip" : "Next clip";
 
   const shown = editor.pair && !clip.pairs.includes(editor.pair) ? [...clip.pairs, editor.pair] : clip.pairs;
@@ -22,8 +31,11 @@ export function drawClip(clip, selected, editor) {
     row.dataset.index = index;
     if (pair === (editor.pair ?? selected)) row.setAttribute("aria-current", "true");
     if (pair === editor.pair) row.replaceChildren(editor.form);
+    else if (pair === selected && pair.blind) $(".second-line", row).replaceChildren(blindForm);
     return row;
   }));
+  if (selected?.blind && !editor.pair) blindForm.elements.answer.focus();
+  $("#spoken").textContent = selected ? `${selected.content.question} ${selected.blind ? "" : selected.content.answer}` : "";
   $("#pairs [aria-current]")?.scrollIntoView({ block: "nearest" });
   drawSpan(clip, { ...selected?.content, ...selected?.draftSpan });
 }
@@ -43,7 +55,9 @@ function drawPair(clip, pair) {
   row.classList.add(pair.status);
   const texts = {
     ".question": content.question,
-    ".answer": content.answer,
+    ".answer": pair.blind ? "You answer this one first" : content.answer,
+    ".feedback": feedback(pair),
+    ".mark": pair.mark ? `★ ${pair.mark}` : "",
     ".other span": pair.otherAnswer,
     ".outcome": pair.draftSpan ? "Accept to save the span" : (OUTCOMES[pair.status] ?? "") + reason,
     ".agreement": pair.agreement === null ? "" : `${Math.round(100 * pair.agreement)}%`,
@@ -52,7 +66,9 @@ function drawPair(clip, pair) {
   };
   for (const selector in texts) $(selector, row).textContent = texts[selector];
   $(".span", row).hidden = !texts[".span"];
-  $(".other", row).hidden = !hasOtherAnswer(pair) || pair.status !== "pending";
+  $(".other", row).hidden = !hasOtherAnswer(pair) || pair.status !== "pending" || pair.blind;
+  $(".feedback", row).classList.toggle("bad", texts[".feedback"].startsWith("Not"));
+  if (texts[".feedback"] && !pair.told) notify((pair.told = texts[".feedback"]));
   return row;
 }
 
@@ -62,7 +78,7 @@ export const hasOtherAnswer = ({ otherAnswer, content, proposed }) =>
 const isPart = (clip, { start, end }) => start != null && (start !== clip.start || end !== clip.end);
 const seconds = ({ start, end }) => `${start.toFixed(1)}–${end.toFixed(1)} s`;
 
-export function drawQueue(queue, canUndo) {
+export function drawQueue(queue, outbox, canUndo) {
   $("#work").hidden = !queue.current;
   $("#waiting").hidden = Boolean(queue.current);
   enable("back", Boolean(queue.previous));
@@ -73,7 +89,12 @@ export function drawQueue(queue, canUndo) {
   if (queue.failure) $("#waiting h1").textContent = `Waiting for clips: ${describeFailure(queue.failure)}`;
   if (!queue.server) return;
 
-  const { counts, activity } = queue.server;
+  const { counts, activity, progress } = queue.server;
+  if (progress) {
+    drawProgress(progress);
+    if (progress.finished) $("#waiting .buttons").hidden = true;
+    return queue.current || queue.failure || drawNoWork(queue, outbox);
+  }
   const coming = counts.unproposed ? `, ${counts.unproposed} on the way` : "";
   $("#queue-state").textContent = `${plural(counts.open, "clip")} to review${coming}`;
   if (queue.current || queue.failure) return;
@@ -84,7 +105,7 @@ export function drawQueue(queue, canUndo) {
     : busy ? "The next pairs are on their way"
     : !counts.total ? "There are no videos to review yet"
     : counts.skipped ? `Only the ${plural(counts.skipped, "clip")} that you skipped ${counts.skipped > 1 ? "are" : "is"} left`
-    : elsewhere > 0 ? `Another tab or reviewer has the last ${plural(elsewhere, "clip")}`
+    : elsewhere > 0 ? `Another tab or reviewer has the last ${plural(elsewhere, "clip")}, or must still judge ${elsewhere > 1 ? "them" : "it"}`
     : "Every clip is reviewed";
   $("#activities").replaceChildren(...activity.map(drawActivity));
   $("[data-do=reviewSkipped]").hidden = queue.outdated || !counts.skipped;

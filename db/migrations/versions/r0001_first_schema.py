@@ -33,11 +33,17 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_jobs_kind"), "jobs", ["kind"], unique=False)
     op.create_table(
-        "reviewers",
+        "links",
         sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_reviewers")),
-        sa.UniqueConstraint("name", name=op.f("uq_reviewers_name")),
+        sa.Column("via", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("secret", sa.Text(), nullable=False),
+        sa.Column("cap", sa.Integer(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=True),
+        sa.Column("revoked", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_links")),
+        sa.UniqueConstraint("secret", name=op.f("uq_links_secret")),
     )
     op.create_table(
         "losses",
@@ -47,6 +53,23 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_losses_job_id")),
         sa.PrimaryKeyConstraint("job_id", "step", name=op.f("pk_losses")),
     )
+    op.create_table(
+        "reviewers",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("via", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("link_id", sa.Integer(), nullable=True),
+        sa.Column("token_hash", sa.Text(), nullable=True),
+        sa.Column("excluded", sa.Boolean(), nullable=False),
+        sa.Column("finished_at", sa.Double(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["link_id"], ["links.id"], name=op.f("fk_reviewers_link_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_reviewers")),
+        sa.UniqueConstraint("token_hash", name=op.f("uq_reviewers_token_hash")),
+        sa.UniqueConstraint("via", "name", name=op.f("uq_reviewers_via")),
+    )
+    op.create_index(op.f("ix_reviewers_link_id"), "reviewers", ["link_id"], unique=False)
     op.create_table(
         "versions",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -127,14 +150,21 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_promotions")),
     )
     op.create_table(
-        "leases",
+        "assignments",
         sa.Column("clip_id", sa.Integer(), nullable=False),
-        sa.Column("seat", sa.Text(), nullable=False),
+        sa.Column("reviewer_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("seat", sa.Text(), nullable=True),
         sa.Column("expires_at", sa.Double(), nullable=False),
-        sa.ForeignKeyConstraint(["clip_id"], ["clips.id"], name=op.f("fk_leases_clip_id")),
-        sa.PrimaryKeyConstraint("clip_id", name=op.f("pk_leases")),
+        sa.Column("skipped", sa.Boolean(), nullable=False),
+        sa.Column("report", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["clip_id"], ["clips.id"], name=op.f("fk_assignments_clip_id")),
+        sa.ForeignKeyConstraint(
+            ["reviewer_id"], ["reviewers.id"], name=op.f("fk_assignments_reviewer_id")
+        ),
+        sa.PrimaryKeyConstraint("clip_id", "reviewer_id", name=op.f("pk_assignments")),
     )
-    op.create_index(op.f("ix_leases_seat"), "leases", ["seat"], unique=False)
+    op.create_index("ix_assignments_seat", "assignments", ["reviewer_id", "seat"], unique=False)
     op.create_table(
         "pairs",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -155,12 +185,25 @@ def upgrade() -> None:
         sa.Column("blind_chance", sa.Double(), nullable=True),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("verdict_id", sa.Integer(), nullable=True),
+        sa.Column("votes", sa.Integer(), nullable=False),
+        sa.Column("truth", sa.Boolean(), nullable=True),
+        sa.Column("mark", sa.Text(), nullable=True),
+        sa.Column("author_id", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(["author_id"], ["reviewers.id"], name=op.f("fk_pairs_author_id")),
         sa.ForeignKeyConstraint(["clip_id"], ["clips.id"], name=op.f("fk_pairs_clip_id")),
         sa.ForeignKeyConstraint(["version_id"], ["versions.id"], name=op.f("fk_pairs_version_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_pairs")),
         sa.UniqueConstraint("key", name=op.f("uq_pairs_key")),
     )
     op.create_index("ix_pairs_clip_status", "pairs", ["clip_id", "status"], unique=False)
+    op.create_index(
+        "ix_pairs_marked",
+        "pairs",
+        ["mark"],
+        unique=False,
+        sqlite_where=sa.text("mark IS NOT NULL"),
+        postgresql_where=sa.text("mark IS NOT NULL"),
+    )
     op.create_index("ix_pairs_version_status", "pairs", ["version_id", "status"], unique=False)
     op.create_index(
         "ix_pairs_waiting",
@@ -169,16 +212,6 @@ def upgrade() -> None:
         unique=False,
         sqlite_where=sa.text("clip_id IS NULL"),
         postgresql_where=sa.text("clip_id IS NULL"),
-    )
-    op.create_table(
-        "skips",
-        sa.Column("clip_id", sa.Integer(), nullable=False),
-        sa.Column("reviewer_id", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(["clip_id"], ["clips.id"], name=op.f("fk_skips_clip_id")),
-        sa.ForeignKeyConstraint(
-            ["reviewer_id"], ["reviewers.id"], name=op.f("fk_skips_reviewer_id")
-        ),
-        sa.PrimaryKeyConstraint("clip_id", "reviewer_id", name=op.f("pk_skips")),
     )
     op.create_table(
         "verdicts",
@@ -195,6 +228,8 @@ def upgrade() -> None:
         sa.Column("end", sa.Double(), nullable=True),
         sa.Column("undoes", sa.Text(), nullable=True),
         sa.Column("seconds", sa.Double(), nullable=True),
+        sa.Column("unwatched", sa.Boolean(), nullable=False),
+        sa.Column("ruling", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["pair_id"], ["pairs.id"], name=op.f("fk_verdicts_pair_id")),
         sa.ForeignKeyConstraint(
@@ -204,6 +239,23 @@ def upgrade() -> None:
         sa.UniqueConstraint("key", name=op.f("uq_verdicts_key")),
     )
     op.create_index(op.f("ix_verdicts_pair_id"), "verdicts", ["pair_id"], unique=False)
-    op.execute("INSERT INTO reviewers (id, name) VALUES (1, 'owner')")
+    op.create_table(
+        "votes",
+        sa.Column("pair_id", sa.Integer(), nullable=False),
+        sa.Column("reviewer_id", sa.Integer(), nullable=False),
+        sa.Column("verdict_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["pair_id"], ["pairs.id"], name=op.f("fk_votes_pair_id")),
+        sa.ForeignKeyConstraint(
+            ["reviewer_id"], ["reviewers.id"], name=op.f("fk_votes_reviewer_id")
+        ),
+        sa.ForeignKeyConstraint(["verdict_id"], ["verdicts.id"], name=op.f("fk_votes_verdict_id")),
+        sa.PrimaryKeyConstraint("pair_id", "reviewer_id", name=op.f("pk_votes")),
+    )
+    op.create_index("ix_votes_reviewer", "votes", ["reviewer_id", "kind"], unique=False)
+    op.execute(
+        "INSERT INTO reviewers (name, via, role, excluded, created_at) VALUES "
+        "('owner', 'owner', 'owner', false, 0), ('preview', 'preview', 'reviewer', false, 0)"
+    )
     facts = sa.table("facts", sa.column("name"), sa.column("value", sa.JSON))
     op.bulk_insert(facts, [{"name": "project_id", "value": uuid.uuid4().hex}])

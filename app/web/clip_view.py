@@ -1,0 +1,79 @@
+"""A clip as the review screen is told of it. A crowd is told nothing that marks out a check."""
+
+from typing import Any
+
+from app.handing_out import Desk, Handout
+from db import checks
+from db.database import Record
+from db.pairs import CONTENT
+from gpn.text import overlap, same_answer
+
+_OWN_STATUS = {None: "pending", "accept": "accepted", "reject": "rejected", "edit": "edited"}
+
+
+def describe(desk: Desk, handout: Handout) -> dict[str, Any]:
+    clip, kind = handout.clip, handout.kind
+    pairs = [_pair(desk, handout, pair) for pair in handout.pairs]
+    if kind == "check" and desk.campaign.show_scores:  # they must still fall from top to bottom
+        scores = sorted((pair["agreement"] for pair in pairs if pair["agreement"]), reverse=True)
+        for pair, score in zip(pairs, _stretched(scores, len(pairs)), strict=True):
+            pair["agreement"] = score
+    return {
+        **{name: getattr(clip, name) for name in ("id", "name", "start", "end", "duration")},
+        "frameSeconds": clip.frame_seconds,
+        "video": f"clips/{clip.id}/video?of={clip.fingerprint[:16]}",
+        "filmstrip": f"clips/{clip.id}/filmstrip?of={clip.fingerprint[:16]}",
+        "kind": kind if kind in ("practice", "scratch") else "work",
+        "pairs": pairs,
+        **({"decoy": _decoy(desk, handout)} if desk.reviewer.role == "owner" else {}),
+    }
+
+
+def _pair(desk: Desk, handout: Handout, pair: Record) -> dict[str, Any]:
+    proposed = {name: getattr(pair, name) for name in CONTENT}
+    content = {name: getattr(pair, f"my_{name}") for name in CONTENT}
+    mine = pair.author_id == desk.reviewer.id
+    status = "written" if mine and pair.action != "reject" else _OWN_STATUS[pair.action]
+    hints = desk.campaign.show_scores or not desk.is_crowd
+    other = pair.pretester_answer
+    described = {
+        "id": pair.key,
+        "content": content if pair.action == "edit" else proposed,
+        "proposed": proposed,
+        "status": status,
+        "reason": pair.reason,
+        "written": mine,
+        "agreement": pair.agreement if hints else None,
+        "otherAnswer": other if hints and other and not same_answer(other, pair.answer) else None,
+    }
+    if handout.kind == "practice":
+        return described | {"right": pair.truth}
+    if desk.reviewer.role == "owner":
+        return (
+            described
+            | {"mark": pair.mark}
+            | ({"status": "planted"} if pair.source == "planted" else {})
+        )
+    share = desk.campaign.blind_share * desk.is_crowd
+    return described | {"blind": bool(share) and desk.chance("blind", pair.key).random() < share}
+
+
+def _stretched(scores: list[float], length: int) -> list[float | None]:
+    """Make up further scores between the real ones, as a repeated score would stand out."""
+    while scores and len(scores) < length:
+        bounds = [1.0, *scores]
+        gap = max(range(len(scores)), key=lambda i: bounds[i] - bounds[i + 1])
+        scores.insert(gap, 0.4 * bounds[gap] + 0.6 * bounds[gap + 1])
+    return [*scores] or [None] * length
+
+
+def _decoy(desk: Desk, handout: Handout) -> dict[str, Any] | None:
+    """Suggest a wrong pair to plant: one of the clip's questions, with another clip's answer."""
+    chance = desk.chance("decoy", handout.clip.id)
+    for pair in chance.sample(handout.pairs, min(2, len(handout.pairs))):
+        others = checks.answers_elsewhere(desk.connection, handout.clip.id, pair.type)
+        if wrong := [answer for answer in others if not overlap(answer, pair.answer)]:
+            return {name: getattr(pair, name) for name in CONTENT} | {
+                "answer": chance.choice(wrong)
+            }
+    return None
