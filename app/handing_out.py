@@ -108,8 +108,11 @@ class Desk:
         if kind == "practice":
             return [pair for pair in every if pair.mark == "practice" and pair.truth is not None]
         if kind == "check":
-            # With its ordinary pairs, and shuffled, so that neither length nor rank tells.
-            shown = [pair for pair in every if pair.mark == "gold" or pair.source in _FILLER]
+            # With its ordinary pairs, and shuffled, so that neither length nor rank tells. A
+            # question that came twice would tell too, so a planted pair stands in for the true one.
+            fit = [pair for pair in every if pair.mark == "gold" or pair.source in _FILLER]
+            fit.sort(key=lambda pair: pair.source == "planted")
+            shown = list({pair.question: pair for pair in fit}.values())
             return self.chance("order", clip.id).sample(shown, len(shown))
         own_plants = self.reviewer.role == "owner"
         return [

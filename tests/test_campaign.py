@@ -184,7 +184,7 @@ def test_checks_look_like_work_come_at_every_rank_and_reach_no_export(project, c
     ranks = {
         rank for clip in clips for rank, pair in enumerate(clip["pairs"]) if pair["id"] in wrong
     }
-    assert ranks >= set(range(6))
+    assert ranks >= set(range(5))
     assert "a wrong answer" not in str([exported(project, "all"), make_plan(project, project.line)])
 
 
@@ -299,6 +299,13 @@ def test_the_browser_searches_and_acts_on_many(project, client):
     send(client, edit(clip, first, answer="100% teal"))
     for text, found in (("TEAL 100%", 1), ("%", 1), ("teal zebra", 0)):
         assert client.get("/dataset/", params={"text": text}).text.count('name="keys"') == found
+
+    send(
+        client,
+        event(clip, "write", {"id": "own"}, content={"question": HOSTILE, "answer": '"><i>'}),
+    )
+    page = client.get("/dataset/", params={"text": "<script>"}).text
+    assert "${6*7}" in page and "<script>alert" not in page and "<i>" not in page
 
     def act(action):
         client.post("/dataset/", data={"action": action, "keys": [first["id"], second["id"]]})

@@ -36,7 +36,7 @@ def build(project: Project, pages: gr.Blocks, address: str) -> None:
             scale=3,
         )
         cap = gr.Number(20, label="For at most (people)", precision=0)
-        days = gr.Number(14, label="Expires in (days; 0: never)")
+        days = gr.Number(14, label="Days open (0: always)")
         make = gr.Button("Make link", variant="primary")
     listing = markup()
     with gr.Row(equal_height=True):

@@ -1,9 +1,11 @@
 """A clip as the review screen is told of it. A crowd is told nothing that marks out a check."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from app.handing_out import Desk, Handout
-from db import checks
+from db import checks, reviewers
 from db.database import Record
 from db.pairs import CONTENT
 from gpn.text import overlap, same_answer
@@ -18,6 +20,7 @@ def describe(desk: Desk, handout: Handout) -> dict[str, Any]:
         scores = sorted((pair["agreement"] for pair in pairs if pair["agreement"]), reverse=True)
         for pair, score in zip(pairs, _stretched(scores, len(pairs)), strict=True):
             pair["agreement"] = score
+    plants = desk.reviewer.role == "owner" and reviewers.any_link(desk.connection)
     return {
         **{name: getattr(clip, name) for name in ("id", "name", "start", "end", "duration")},
         "frameSeconds": clip.frame_seconds,
@@ -25,7 +28,7 @@ def describe(desk: Desk, handout: Handout) -> dict[str, Any]:
         "filmstrip": f"clips/{clip.id}/filmstrip?of={clip.fingerprint[:16]}",
         "kind": kind if kind in ("practice", "scratch") else "work",
         "pairs": pairs,
-        **({"decoy": _decoy(desk, handout)} if desk.reviewer.role == "owner" else {}),
+        **({"decoys": list(islice(_decoys(desk, handout), 3))} if plants else {}),
     }
 
 
@@ -67,13 +70,10 @@ def _stretched(scores: list[float], length: int) -> list[float | None]:
     return [*scores] or [None] * length
 
 
-def _decoy(desk: Desk, handout: Handout) -> dict[str, Any] | None:
-    """Suggest a wrong pair to plant: one of the clip's questions, with another clip's answer."""
+def _decoys(desk: Desk, handout: Handout) -> Iterator[dict[str, Any]]:
+    """Suggest wrong pairs to plant: the clip's own questions, with other clips' answers."""
     chance = desk.chance("decoy", handout.clip.id)
-    for pair in chance.sample(handout.pairs, min(2, len(handout.pairs))):
+    for pair in chance.sample(handout.pairs, len(handout.pairs)):
         others = checks.answers_elsewhere(desk.connection, handout.clip.id, pair.type)
         if wrong := [answer for answer in others if not overlap(answer, pair.answer)]:
-            return {name: getattr(pair, name) for name in CONTENT} | {
-                "answer": chance.choice(wrong)
-            }
-    return None
+            yield {name: getattr(pair, name) for name in CONTENT} | {"answer": chance.choice(wrong)}

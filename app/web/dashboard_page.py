@@ -31,13 +31,11 @@ def build(project: Project, pages: gr.Blocks) -> None:
     markup(header("Dashboard"))
     summary = markup()
     workers = markup()
-    with gr.Row(equal_height=True):
+    with gr.Row(elem_classes="on-the-line"):
         chosen = gr.Dropdown(
             [],
             value=None,
             label="Worker",
-            show_label=False,
-            container=False,
             scale=0,
             min_width=280,
         )
@@ -53,6 +51,7 @@ def build(project: Project, pages: gr.Blocks) -> None:
                 y="pairs",
                 label="Commonest answers",
                 sort="-y",
+                y_lim=[0, None],
                 x_label_angle=-35,
                 height=240,
             ),
@@ -151,7 +150,7 @@ def _workers(report: Report, reports: Any) -> str:
             each["verdicts"],
             each["active_minutes"],
             each["verdicts_per_hour"] or "",
-            f"{_share(each['gold_accuracy'])} of {each['gold_pairs']}"
+            f"{round(each['gold_accuracy'] * each['gold_pairs'])} of {each['gold_pairs']}"
             if each["gold_pairs"]
             else "",
             _share(each["agreement"]),

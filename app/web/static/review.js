@@ -213,7 +213,7 @@ const ON_A_CLIP = {
   markPractice: () => mark(selected, "practice"),
   plant() {
     if (!me.marksChecks) return;
-    const content = clip.decoy ?? { question: "", answer: "", type: null, start: clip.start, end: clip.end };
+    const content = clip.decoys?.shift() ?? { question: "", answer: "", type: null, start: clip.start, end: clip.end };
     edit({ id: newId(), content, status: "planted", agreement: null }, "answer");
     notify("Save this only if it is surely wrong.");
   },
