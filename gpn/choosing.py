@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from gpn.question_types import DEFAULT_TYPES, QuestionType
+from gpn.question_types import DEFAULT_TYPES, EASY_TYPES, QuestionType
 from gpn.records import Pair, Proposal
 from gpn.screening import repeats
 from gpn.text import plain_answer
@@ -17,7 +17,6 @@ _GUESSABLE = 0.3  # times the chance of guessing its answer
 _PER_SURPLUS_PAIR = 0.03  # of its type, or of yeses over noes
 _MOST_STEERING = 0.3  # no share is worth a worse pair than this
 _ORDINARY_SHARE = 0.15
-_EASY = ("yes_no", "color")
 _MOST_OVER_SHARE = 1.33
 
 
@@ -61,7 +60,7 @@ class Mix:
 
     def has_room_for(self, pair: Pair, beside: Sequence[Proposal]) -> bool:
         """Easy kinds of pair would fill every list, so they stop soon after their share."""
-        if pair.type not in _EASY:
+        if pair.type not in EASY_TYPES:
             return True
         count = self._types[pair.type] + sum(each.pair.type == pair.type for each in beside)
         return count <= _MOST_OVER_SHARE * self.shares.get(pair.type, 1) * self._types.total() + 2

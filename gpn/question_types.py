@@ -27,6 +27,7 @@ DEFAULT_TYPES = (
     QuestionType("other", "anything else that can be seen", 0.06),
 )
 TYPES = tuple(each.name for each in DEFAULT_TYPES)
+EASY_TYPES = ("yes_no", "color")
 
 
 def with_defaults(own: Sequence[QuestionType]) -> tuple[QuestionType, ...]:

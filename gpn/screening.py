@@ -65,7 +65,9 @@ def _fits_type(question_type: str, question: str, answer: str) -> bool:
 def repeats(first: Pair, second: Pair) -> bool:
     """Say whether two pairs of one clip ask for the same fact."""
     alike = overlap(first.question, second.question)
-    if first.span == second.span and alike >= 0.85 and first.type == second.type:
+    if alike == 1 or (first.span == second.span and alike >= 0.85 and first.type == second.type):
+        return True
+    if first.type == second.type == "temporal" and _mirrors(first, second):
         return True
     if first.type not in _CLOSED and second.type not in _CLOSED:
         one, other = content_words(first.answer), content_words(second.answer)
@@ -74,6 +76,12 @@ def repeats(first: Pair, second: Pair) -> bool:
     if first.type == second.type:  # equal answers here may be chance
         return first.answer == second.answer and _topic(first) == _topic(second)
     return _restates(first, second) or _restates(second, first)
+
+
+def _mirrors(first: Pair, second: Pair) -> bool:
+    """As "What comes before the dog?" "A cat" and "What comes after the cat?" "A dog" do."""
+    ways = ((first, second), (second, first))
+    return all(content_words(one.answer) & content_words(other.question) for one, other in ways)
 
 
 def _topic(pair: Pair) -> frozenset[str]:

@@ -24,7 +24,9 @@ def review_in_house_style(client, clips=None, truth=Scene.random):
             if pair.type in ("color", "number", "motion", "spatial"):
                 question = f"{pair.question[:-1]} now?"
                 content = {"question": question, "answer": pair.answer, "type": pair.type}
-                assert not send(client, event(clip, "write", {"id": uuid.uuid4().hex}, content=content))
+                assert not send(
+                    client, event(clip, "write", {"id": uuid.uuid4().hex}, content=content)
+                )
     lease(client, want=0)
 
 

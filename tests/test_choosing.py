@@ -31,6 +31,7 @@ def answers(candidates, count, mix=None):
             ("What color is the hat worn by the chef?", "red"),
             True,
         ),
+        (("What is before the dog?", "a cat"), ("What is after the cat?", "a dog"), True),
         (("What color is the hat?", "red"), ("What color is the car?", "red"), False),
         (("Is he holding a cup?", "no"), ("Is he wearing a hat?", "no"), False),
     ],

@@ -11,10 +11,11 @@ from gpn.pretrained.grounded import grounded_pairs
 from gpn.pretrained.openings import Opening
 from gpn.pretrained.prompts import Prompts, as_question
 from gpn.pretrained.verifying import Verifier
+from gpn.question_types import EASY_TYPES
 from gpn.records import Pair
 
 _MAX_QUESTION_TOKENS = 24
-_ENOUGH_FROM_CAPTIONS = 6
+_ENOUGH_FROM_CAPTIONS = 4  # apart from the easy types, of which few are shown
 _STILL_PICTURE = re.compile(
     r"(?:(?<= in )|(?<= of ))(the|this) (first |second |last )?(video|image|scene|picture)\b"
 )
@@ -30,7 +31,10 @@ def draft_pairs(
     grounded = grounded_pairs(verifier, captions, decoys, names, fine_tuned=fine_tuned)
     starts = [start for each in wanted for start in openings.unprompted(each) if fine_tuned]
     starts += [start for each in wanted for start in openings.from_examples(each)]
-    if len(grounded) < _ENOUGH_FROM_CAPTIONS and not fine_tuned:
+    if (
+        sum(pair.type not in EASY_TYPES for pair in grounded) < _ENOUGH_FROM_CAPTIONS
+        and not fine_tuned
+    ):
         starts += [start for start in openings.GENERAL if start.type in names]
     written = _from_openings(prompts, list(dict.fromkeys(starts)))
     return written + grounded if fine_tuned else grounded + written

@@ -12,7 +12,6 @@ from gpn.pretrained.checker import FrameQuestion
 from gpn.pretrained.claims import claims_of
 from gpn.pretrained.decoding import write_answers
 from gpn.pretrained.decoys import Decoys
-from gpn.pretrained.prompts import Prompts
 from gpn.pretrained.scene_questions import Question, question_across, questions_about
 from gpn.pretrained.scenes import Scene, read_scenes
 from gpn.pretrained.verifying import Verifier
@@ -54,7 +53,7 @@ def grounded_pairs(
         for scene in read_scenes(caption)
     )
     scenes = verifier.confirmed(list(described))
-    questions = list(_questions(prompts, scenes, decoys))
+    questions = list(_questions(verifier, scenes, decoys))
     decoys.remember(scene for _, scene in scenes)
     asked: dict[Question, _Asked] = {}
     for each in sorted(questions, key=lambda each: abs(each.frame - FRAMES_PER_CLIP // 2)):
@@ -82,8 +81,9 @@ def _answered(verifier: Verifier, asked: Sequence[_Asked], *, fine_tuned: bool) 
 
 
 def _questions(
-    prompts: Prompts, scenes: Sequence[tuple[int, Scene]], decoys: Decoys
+    verifier: Verifier, scenes: Sequence[tuple[int, Scene]], decoys: Decoys
 ) -> Iterator[_Asked]:
+    prompts = verifier.prompts
     for frame, scene in scenes:
         for question in questions_about(scene, decoys, random.Random(prompts.clip.key)):
             yield _Asked(question, frame)
@@ -91,9 +91,8 @@ def _questions(
     around = partial(prompts.clip.around_frame, count=FRAMES_PER_CLIP)
     for (frame, scene), (other_frame, other) in permutations(dict(scenes).items(), 2):
         at_an_end = frame in (first, last) and abs(frame - other_frame) > 2
-        if across := question_across(
-            scene, other, earlier=frame < other_frame, at_an_end=at_an_end
-        ):
+        across = question_across(scene, other, earlier=frame < other_frame, at_an_end=at_an_end)
+        if across and verifier.is_new(scene, other, other_frame):
             yield _Asked(across, frame, around(frame))
 
 

@@ -143,6 +143,9 @@ def _on_things(scene: Scene) -> Iterator[Question]:
             )
         if link := next((link for link, kind in _HOLDERS.items() if re.fullmatch(kind, head)), ""):
             yield Question("spatial", f"What is {link} the {thing.colored}?")
+    if not scene.is_actor and scene.verb not in ("", *POSTURES):
+        text = f"What {scene.subject.be} the {scene.subject.colored} doing?"
+        yield Question("motion", text, scene.deed)
     if _SPORTING.search(scene.subject.noun):
         yield Question("other", f"What sport is being played{scene.setting}?")
 

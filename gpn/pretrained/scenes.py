@@ -11,7 +11,7 @@ from gpn.lexicon import ANIMAL, GARMENT, PERSON, VAGUE, with_article
 from gpn.pretrained.phrases import NAME, PREPOSITION, Thing, is_verb, phrases, thing_of
 
 POSTURES = ("sitting", "standing", "lying", "posing", "gathered", "parked", "looking", "facing")
-_VEHICLE_VERBS = ("driving", "flying", "racing", "sailing", "parked")
+_MOVING = ("driving", "flying", "racing", "sailing", "rolling", "floating", "bouncing", "parked")
 # In order, these bring a caption to its plainest form.
 _REWRITES = (
     # What follows these is a guess, or is about someone else.
@@ -142,6 +142,6 @@ def read_scenes(caption: str) -> list[Scene]:
             others += [thing] if thing else []
         alone = alone and not PERSON.search(said := " ".join(words)) and not ANIMAL.search(said)
         previous = link
-    scenes = [each for each in actions if each.is_actor or each.verb in _VEHICLE_VERBS]
+    scenes = [each for each in actions if each.is_actor or each.verb in _MOVING]
     scenes = scenes or [Scene(subject)]
     return [replace(each, attire=tuple(attire), others=tuple(others)) for each in scenes]

@@ -36,6 +36,12 @@ class Verifier:
             self._believed |= zip(new, (log_probs[:, yes] - log_probs[:, no]).tolist(), strict=True)
         return self._believed
 
+    def is_new(self, scene: Scene, other: Scene, other_frame: int) -> bool:
+        """Captions of one unchanged picture may pick different subjects, so look for this one."""
+        same_subject = scene.subject.noun == other.subject.noun
+        asked = other_frame, _does(scene) if same_subject else _exists(scene.subject)
+        return self.checked([asked])[asked].odds < 0
+
     def confirmed(self, scenes: Sequence[tuple[int, Scene]]) -> list[tuple[int, Scene]]:
         """Strip from each frame's scene whatever the caption may have made up."""
         asked = [(frame, claim) for frame, scene in scenes for claim in _facts(scene)]
