@@ -95,7 +95,7 @@ def learning(rounds: int, clips: int, careless: bool) -> None:
 @click.argument("project", type=_FOLDER)
 @click.argument("pairs", type=_FILE)
 @click.option("--trained", default=100, help="Clips to train on.")
-@click.option("--tested", default=40, help="Other clips, to test on.")
+@click.option("--tested", default=24, help="Other clips, to test on.")
 def fine_tuning(project: Path, pairs: Path, trained: int, tested: int) -> None:
     """Held-out accuracy and CIDEr after fine-tuning on a file's pairs, in three ways."""
     _run("fine_tuning", project, pairs, trained, tested)

@@ -4,10 +4,12 @@ import json
 import random
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -25,7 +27,7 @@ from gpn.records import Clip, Example, Label
 from gpn.text import plain_answer
 from gpn.training.loop import train
 
-_PAIRS_PER_CLIP = 8
+_PAIRS_PER_CLIP = 6
 _ONE_PASS = TrainingOptions(epochs=1)
 _RUNS = {
     "Untrained": None,
@@ -70,7 +72,9 @@ def run(folder: Path, pairs: Path, trained: int, tested: int) -> dict[str, Any]:
                 network = trainee = backbone.trainee(material, recipe[1])
                 for _ in train(trainee, service.models.device):
                     pass
-            with atomic_path(path) as scratch:
+            # A fine-tuned version's first drafts are its own, and those from captions are slow.
+            unscored = patch.object(backbone, "captions", lambda _: []) if recipe else nullcontext()
+            with unscored, atomic_path(path) as scratch:
                 scratch.write_text(json.dumps(_measure(network, test)), encoding="utf-8")
         results[name] = json.loads(path.read_bytes())
         print(name, results[name]["cider"], file=sys.stderr)

@@ -11,13 +11,13 @@ from playwright.sync_api import Page
 
 from benchmarks.harness import SCREEN, chromium, serving
 from gpn.hub import fetch_model
-from gpn.options import DEFAULT_MODEL, DEFAULT_RANKING_MODEL
+from gpn.options import DEFAULT_CHECKING_MODEL, DEFAULT_MODEL, DEFAULT_RANKING_MODEL
 
 _WAIT_MS = 600_000
 
 
 def run(videos: Path) -> dict[str, Any]:
-    for name in (DEFAULT_MODEL, DEFAULT_RANKING_MODEL):
+    for name in (DEFAULT_MODEL, DEFAULT_RANKING_MODEL, DEFAULT_CHECKING_MODEL):
         fetch_model(name)
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         page = browser.new_page(viewport=SCREEN)

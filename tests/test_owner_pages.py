@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from benchmarks.harness import serving
 from gpn.hub import fetch_model
-from gpn.options import DEFAULT_MODEL, DEFAULT_RANKING_MODEL
+from gpn.options import DEFAULT_CHECKING_MODEL, DEFAULT_MODEL, DEFAULT_RANKING_MODEL
 from gpn.video.drawing import Scene
 from tests.conftest import use_tiny_models
 from tests.making_videos import write_video
@@ -62,7 +62,7 @@ def test_a_fine_tune_is_started_cancelled_run_and_rolled_back(project, client, p
 
 @pytest.mark.real_models
 def test_the_whole_job_with_the_real_models(page, tmp_path, monkeypatch):
-    for name in (DEFAULT_MODEL, DEFAULT_RANKING_MODEL):
+    for name in (DEFAULT_MODEL, DEFAULT_RANKING_MODEL, DEFAULT_CHECKING_MODEL):
         fetch_model(name)
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # once they are downloaded, it needs no network
     scenes = {f"{seed}.mp4": Scene.random(seed) for seed in range(5)}

@@ -45,7 +45,6 @@ def grounded_pairs(
     *,
     fine_tuned: bool,
 ) -> list[Pair]:
-    prompts = verifier.prompts
     described = dict.fromkeys(
         (frame, scene)
         for frame, own in enumerate(captions)
