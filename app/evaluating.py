@@ -59,7 +59,7 @@ def evaluate_live(service: ModelService, backbone: str, path: Path | None) -> di
         truth,
         pairs_per_clip=service.project.settings.pairs_per_clip,
         clips_per_batch=BACKBONES[backbone].clips_per_batch,
-        types=service.project.settings.question_types(),
+        types=service.project.settings.question_types,
         report=service.report,
     )
     return {"backbone": backbone, "version": version.number, **figures}

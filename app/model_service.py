@@ -86,7 +86,7 @@ class ModelService:
         return DraftServer(
             settings.server_url,
             settings.server_model,
-            settings.question_types(),
+            settings.question_types,
             seconds=settings.server_seconds,
         )
 

@@ -32,5 +32,5 @@ def _type_needs(project: Project, connection: Connection) -> dict[str, float]:
         each.name: max(-1.0, 1 - curated.get(each.name, 0) / (each.share * total))
         if each.share and total
         else 0.0
-        for each in project.settings.question_types()
+        for each in project.settings.question_types
     }

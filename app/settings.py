@@ -72,12 +72,12 @@ class Settings:
 
     types: tuple[QuestionType, ...] = ()
 
+    @property
     def question_types(self) -> tuple[QuestionType, ...]:
         return with_defaults(self.types)
 
     def model_options(self) -> ModelOptions:
-        shared = self._shared_with(ModelOptions) | {"question_types": self.question_types()}
-        return ModelOptions(**shared)
+        return ModelOptions(**self._shared_with(ModelOptions))
 
     def training_options(self) -> TrainingOptions:
         return TrainingOptions(**self._shared_with(TrainingOptions))

@@ -73,7 +73,9 @@ def run(folder: Path, pairs: Path, trained: int, tested: int) -> dict[str, Any]:
                 for _ in train(trainee, service.models.device):
                     pass
             # A fine-tuned version's first drafts are its own, and those from captions are slow.
-            unscored = patch.object(backbone, "captions", lambda _: []) if recipe else nullcontext()
+            unscored: Any = (
+                patch.object(backbone, "captions", lambda _: []) if recipe else nullcontext()
+            )
             with unscored, atomic_path(path) as scratch:
                 scratch.write_text(json.dumps(_measure(network, test)), encoding="utf-8")
         results[name] = json.loads(path.read_bytes())

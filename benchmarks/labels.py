@@ -24,7 +24,7 @@ def run(folder: Path) -> dict[str, Any]:
 
 
 def labelled(folder: Path) -> list[Item]:
-    labels = {}
+    labels: dict[str, Item] = {}
     for path in sorted(folder.glob("labels*.json")):
         labels |= json.loads(path.read_bytes())
     return [

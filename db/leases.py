@@ -10,6 +10,8 @@ from typing import Any
 
 from sqlalchemy import (
     Connection,
+    Double,
+    Integer,
     bindparam,
     delete,
     exists,
@@ -40,7 +42,7 @@ class Seat:
 
 
 # The statements are built once: building one takes longer than running it.
-_ME, _NOW = bindparam("me"), bindparam("now")
+_ME, _NOW = bindparam("me", type_=Integer), bindparam("now", type_=Double)
 _MINE = assignments.c.reviewer_id == _ME
 _others, _their_votes = assignments.alias(), votes.alias()
 _PROMISED = select(func.count()).where(

@@ -44,7 +44,7 @@ def test_the_templates_example_works_and_leaves_the_rest_to_the_built_in_types(t
         tmp_path,
         "\n".join(line[4:] for line in TYPES_TEMPLATE.splitlines() if line.startswith("#   ")),
     )
-    own, *others = Project(tmp_path).settings.question_types()
+    own, *others = Project(tmp_path).settings.question_types
     assert (own.name, own.share) == ("ingredient", 0.25)
     assert sum(each.share for each in others) == pytest.approx(0.75)
 

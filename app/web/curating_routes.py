@@ -99,7 +99,7 @@ def curating_routes(project: Project) -> APIRouter:
             next_after=rows[_PAGE - 1].id if len(rows) > _PAGE else None,
             filters=filters,
             statuses=(*_STATUSES, "disputed", "marked"),
-            types=[each.name for each in project.settings.question_types()],
+            types=[each.name for each in project.settings.question_types],
         )
 
     @router.post("/dataset/")

@@ -17,7 +17,7 @@ _STATUS = (
 
 def build(project: Project) -> gr.Blocks:
     screen = (STATIC / "review.html").read_text(encoding="utf-8")
-    types = [each.name for each in project.settings.question_types() if each.share]
+    types = [each.name for each in project.settings.question_types if each.share]
     setup = {"project": project.id, "types": types, "maxCharacters": MAX_TEXT_CHARACTERS}
     script = "import(new URL('../ui/review.js', location))"
     start = f"{script}.then(review => review.start({json.dumps(setup)}))"

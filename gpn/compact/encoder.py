@@ -46,7 +46,8 @@ class VideoEncoder(nn.Module):
 
     def shared_weights(self) -> list[nn.Parameter]:
         """At the full rate, these learn one v for every clip: the commonest question's."""
-        return [*self.layers.parameters(), *self.summary.parameters(), self.frame_projection.weight]
+        projection = self.frame_projection.get_parameter("weight")
+        return [*self.layers.parameters(), *self.summary.parameters(), projection]
 
     def fuse(self, videos: Videos, clip: Tensor, question_type: Tensor) -> Tensor:
         """x = (W F) * O * E[t], as [len(clip), F, W]. Each clip is projected once."""

@@ -54,7 +54,8 @@ class Checker:
         ordered = sorted(set(asked), key=lambda each: (each[0], len(each[1]), each[1]))
         for index, group in groupby(ordered, key=lambda each: each[0]):
             while batch := list(islice(group, _QUESTIONS_PER_BATCH)):
-                states = self._read(*self._frames(clip)[index], [text for _, text in batch])
+                frame, projected = self._frames(clip)[index]
+                states = self._read(frame, projected, [text for _, text in batch])
                 for claim, state in zip(batch, states, strict=True):
                     read[len(state)][claim] = state
         # By exact length: in `transformers`, BLIP's cross-attention ignores its padding mask.
