@@ -111,7 +111,7 @@ class Desk:
             # With its ordinary pairs, and shuffled, so that neither length nor rank tells. A
             # question that came twice would tell too, so a planted pair stands in for the true one.
             fit = [pair for pair in every if pair.mark == "gold" or pair.source in _FILLER]
-            fit.sort(key=lambda pair: pair.source == "planted")
+            fit.sort(key=lambda pair: (pair.mark == "gold", pair.source == "planted"))
             shown = list({pair.question: pair for pair in fit}.values())
             return self.chance("order", clip.id).sample(shown, len(shown))
         own_plants = self.reviewer.role == "owner"

@@ -46,7 +46,7 @@ def check_name(link: Record, name: str) -> None:
 def check_room(connection: Connection, link: Record, name: str) -> Record | None:
     """Refuse if this person cannot join. Return their record, if they are coming back."""
     state, known = link_state(link), reviewers.by_name(connection, link.via, name)
-    if state in ("revoked", "expired"):
+    if state in ("revoked", "expired") and not (known and known.link_id == link.id):
         raise AppError(f"This link has {'expired' if state == 'expired' else 'been withdrawn'}.")
     if known and (known.token_hash or known.role != link.role):
         if link.via == "study":

@@ -12,6 +12,8 @@ from db.database import Record
 from db.schema import COUNTED, OWNER_ID, pairs, reviewers, verdicts, votes
 
 _PAIRS_AT_ONCE = 5000
+# An edit may be a repair or mere polish, so it says neither.
+_TRUTH = {"accept": True, "write": True, "reject": False}
 _JUDGED = {"accept": "accepted", "reject": "rejected", "edit": "edited", "write": "written"}
 
 # The owner's word is final there: a clip that workers had as work could not test them.
@@ -90,7 +92,7 @@ def _outcome(rows: Sequence[Record], k: int) -> dict[str, Any]:
         "status": status,
         "verdict_id": deciding.verdict_id if deciding else None,
         "votes": len(counted),
-        "truth": trusted[-1].action in ("accept", "write") if trusted else None,
+        "truth": _TRUTH.get(trusted[-1].action) if trusted else None,
     }
 
 

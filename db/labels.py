@@ -47,6 +47,7 @@ def _confident(backbone: str, threshold: float) -> Select[*tuple[Any, ...]]:
     return _USABLE.where(
         pairs.c.version_id.in_(select(versions.c.id).where(versions.c.backbone == backbone)),
         pairs.c.status == "pending",
+        pairs.c.votes == 0,
         pairs.c.agreement >= threshold,
         ~videos.c.held_out,
     )

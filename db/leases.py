@@ -78,11 +78,13 @@ _NEXT = (
     .limit(literal_column("1"))
 )
 _PREFERRED = _NEXT.where(clips.c.id == bindparam("clip"))
-_WITH_MARK = select(pairs.c.clip_id).where(
-    pairs.c.mark == bindparam("mark"), pairs.c.truth.is_not(None), _UNVOTED
-)
+_MARKED = select(pairs.c.clip_id).where(pairs.c.mark == bindparam("mark"))
 _NEXT_MARKED = (
-    _USABLE.where(clips.c.id.in_(_WITH_MARK), ~_spoken_for(bindparam("as_kind")))
+    _USABLE.where(
+        clips.c.id.in_(_MARKED.where(pairs.c.truth.is_not(None))),
+        clips.c.id.not_in(_MARKED.where(~_UNVOTED)),
+        ~_spoken_for(bindparam("as_kind")),
+    )
     .order_by(func.random())
     .limit(1)
 )

@@ -170,7 +170,8 @@ clips = Table(
     ),
 )
 
-# Text, type, span and origin never change. `status` to `truth` are derived from verdicts.
+# Text, type and span never change, but for a writer's corrections before anyone else judges.
+# `status` to `truth` are derived from verdicts.
 pairs = Table(
     "pairs",
     metadata,

@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select
+from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, update
 
 from db import consensus
 from db import pairs as pair_queries
@@ -21,7 +21,7 @@ _CIRCUMSTANCES = (
         assignments.c.kind,
         (clips.c.end - clips.c.start).label("length"),
         *videos.c["name", "duration"],
-        *pairs.c["id", "clip_id", "source", *pair_queries.CONTENT],
+        *pairs.c["id", "clip_id", "source", "author_id", *pair_queries.CONTENT],
         select(verdicts.c.id).where(verdicts.c.key == bindparam("key")).label("stored"),
         votes.c.verdict_id.label("earlier"),
     )
@@ -63,7 +63,7 @@ def record(
         raise StorageError(f"The span ends after the video, which lasts {found.duration} s.")
     if action == "write" and content and found.id is None:
         written = {"origin": "human", "source": "written", "status": "pending"}
-        if found.kind == "preview":
+        if found.kind in ("preview", "practice"):
             written |= {"source": "planted", "status": "planted"}  # which nothing else reads
         place = {"key": pair_key, "video_name": found.name, "clip_id": clip_id}
         pair_queries.add(connection, [{**place, **written, **content, "author_id": reviewer_id}])
@@ -72,12 +72,18 @@ def record(
         raise StorageError("This pair does not belong to the clip.")
     if action == "edit" and content == {n: getattr(found, n) for n in pair_queries.CONTENT}:
         action, content = "accept", None
+    # Until someone else has judged it, a writer's correction is the text that others are to see.
+    own_draft = found.author_id == reviewer_id and not _judged_by_others(connection, found)
+    if own_draft and action == "edit":
+        action = "write"
 
     unwatched = watched is not None and watched < min(_ENOUGH_WATCHED, found.length / 2)
     verdict = {"key": key, "action": action, "unwatched": unwatched, **details, **(content or {})}
     # A pair written on a check clip is real work.
     kind = "work" if found.source == "written" and found.kind not in COUNTED else found.kind
     _append(connection, found.id, reviewer_id, verdict, kind, replaces=bool(found.earlier))
+    if own_draft:
+        _follow_draft(connection, found.id)
     if action != "blind":
         consensus.settle(connection, found.id, k)
 
@@ -102,6 +108,20 @@ def rule(
 
 def last_id(connection: Connection) -> int:
     return connection.scalar(select(func.max(verdicts.c.id))) or 0
+
+
+def _judged_by_others(connection: Connection, pair: Record) -> bool:
+    others = exists().where(votes.c.pair_id == pair.id, votes.c.reviewer_id != pair.author_id)
+    return bool(connection.scalar(select(others)))
+
+
+def _follow_draft(connection: Connection, pair_id: int) -> None:
+    standing = select(*verdicts.c[pair_queries.CONTENT]).join(
+        votes, votes.c.verdict_id == verdicts.c.id
+    )
+    written = standing.where(votes.c.pair_id == pair_id, verdicts.c.action == "write")
+    if text := connection.execute(written).first():
+        connection.execute(update(pairs).filter_by(id=pair_id).values(**text._asdict()))
 
 
 def _append(

@@ -48,6 +48,7 @@ def say(worker, clip, pair, opinion):
 def work_through(worker, judge=lambda pair: "accept", **details):
     seen = []
     while clip := next_clip(worker):
+        assert any(pair["status"] == "pending" for pair in clip["pairs"])
         seen.append(clip)
         assert not send(worker, *(event(clip, judge(p), p, **details) for p in clip["pairs"]))
     return seen
@@ -124,12 +125,18 @@ def test_a_leavers_clip_goes_on_and_their_late_verdict_is_stored_once(project, c
 def test_a_written_pair_needs_others_to_confirm_it(project, client):
     writer, other = crowd(project, client, 2, verdicts_per_pair=2)
     clip, mine = next_clip(writer), {"id": "mine"}
-    send(writer, event(clip, "write", mine, content={"question": "Why?", "answer": "wind"}))
+    send(writer, event(clip, "write", mine, content={"question": "Why?", "answer": "wnid"}))
+    send(writer, event(clip, "edit", mine, content={"question": "Why?", "answer": "wind"}))
     assert record_of(project, mine)["status"] == "pending"
     theirs = lease(other, prefer=clip["id"])["clips"][0]["pairs"][-1]
     assert (theirs["id"], theirs["status"], theirs["written"]) == ("mine", "pending", False)
     say(other, clip, mine, "accept")
-    assert record_of(project, mine)["status"] == "written"
+    record = record_of(project, mine)
+    assert (record["status"], record["answer"], theirs["content"]["answer"]) == (
+        "written",
+        "wind",
+        "wind",
+    )
 
 
 def test_an_adjudicator_settles_a_dispute(project, client):
@@ -175,6 +182,7 @@ def test_checks_look_like_work_come_at_every_rank_and_reach_no_export(project, c
     clips = [
         clip for worker in workers for clip in work_through(worker) if clip["kind"] != "practice"
     ]
+    assert all(next_clip(worker) is None for worker in workers)
     assert len({(*clip, clip["kind"], *pair) for clip in clips for pair in clip["pairs"]}) == 1
     for clip in clips:
         scores = [pair["agreement"] for pair in clip["pairs"]]
@@ -212,6 +220,8 @@ def test_the_code_is_given_after_the_quota_or_when_no_work_is_left(project, clie
     first, second = crowd(project, client, 2, quota=10, completion_code="C0 DE", check_share=0)
     assert "code" not in first.post("/api/finish").json()
     practice, *work = work_through(first)
+    trial = event(practice, "write", {"id": "trial"}, content={"question": "Why?", "answer": "a"})
+    assert not send(first, trial) and "trial" not in str(exported(project, "all"))
     assert [pair["right"] for pair in practice["pairs"]] == [True, True] and len(work) == 2
     assert first.post("/api/finish").json() == {
         "code": "C0 DE",

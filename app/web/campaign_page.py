@@ -11,7 +11,7 @@ from app.errors import AppError
 from app.project import Project
 from app.web.layout import explained, header, markup, paragraph, table
 from app.wording import count
-from db import campaign, checks, reviewers
+from db import campaign, checks, pairs, reviewers
 
 _MOST_PEOPLE = 100_000
 _LIMITS = {"verdicts_per_pair": (1, 15), "quota": (1, 100_000)}
@@ -90,8 +90,11 @@ def build(project: Project, pages: gr.Blocks, address: str) -> None:
     def save_settings(*values: Any) -> None:
         checked = _checked(dict(zip(fields, values, strict=True)))
         with project.db.write() as connection:
+            before = pairs.counts(connection).get("pending", 0)
             campaign.change(connection, **checked)
-        gr.Info("Saved.")
+            reopened = pairs.counts(connection).get("pending", 0) - before
+        note = f" {count(reopened, 'judged pair')} will wait for more verdicts, outside the export."
+        gr.Info("Saved." + note * (reopened > 0))
 
     kind.input(lambda name: 20 if name == "study" else 1, kind, cap, show_progress="hidden")
     saved = save.click(save_settings, list(fields.values()))

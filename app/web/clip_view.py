@@ -57,7 +57,7 @@ def _pair(desk: Desk, handout: Handout, pair: Record) -> dict[str, Any]:
             | {"mark": pair.mark}
             | ({"status": "planted"} if pair.source == "planted" else {})
         )
-    share = desk.campaign.blind_share * desk.is_crowd
+    share = desk.campaign.blind_share * (desk.is_crowd and pair.action is None)
     return described | {"blind": bool(share) and desk.chance("blind", pair.key).random() < share}
 
 

@@ -123,7 +123,11 @@ def _act(connection: Any, k: int, pair: Record, owner_id: int, action: str) -> N
     if action in ("gold", "practice", "unmark"):
         checks.mark(connection, k, pair.clip_id, pair.key, None if action == "unmark" else action)
         # Marking vouches for the pair as it is listed, if no one trusted has done so yet.
-        if action == "unmark" or pair.truth is not None or pair.status in ("pending", "disputed"):
+        if (
+            action == "unmark"
+            or pair.truth is not None
+            or pair.status in ("pending", "disputed", "edited")
+        ):
             return
         action = "reject" if pair.status == "rejected" else "accept"
     if pair.source == "planted":

@@ -79,8 +79,8 @@ def sign_in_routes(project: Project, identities: Identities) -> APIRouter:
             try:
                 if link.via == "study":
                     joining.check_name(link, name)
-                # Who an invite is for is not known yet, and they may be coming back to a full one.
-                if link.via == "study" or joining.link_state(link) != "full":
+                # Who an invite is for is not known yet, and they may be coming back.
+                if link.via == "study" or not link.joined:
                     joining.check_room(connection, link, name)
             except AppError as error:
                 return notice(request, "You cannot join by this link", str(error), 409)

@@ -31,6 +31,7 @@ export async function finish(queue, outbox) {
     $("#code").hidden = false;
     $("#code").focus();
   }
+  queue.previous = null; // the work that is left may be on that very clip
   queue.sync();
 }
 

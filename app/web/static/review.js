@@ -86,6 +86,7 @@ function answerBlind(event) {
 
 function mark(pair, name, content) {
   if (!me.marksChecks) return;
+  if (pair.status === "edited" && !pair.mark) return notify("Mark a pair that is plainly right or plainly wrong, not an edited one.");
   pair.mark = pair.mark === name ? null : name;
   send({ pair: pair.id, action: "mark", mark: pair.mark, content });
   if (content) clip.pairs.push(Object.assign(pair, { content }));
@@ -153,9 +154,9 @@ function leave(action, details) {
 function undo() {
   const last = undoStack.pop();
   if (!last) return;
+  send({ ...last.event, clip: last.clip.id }); // first, so that the clip is open again when it is asked for
   queue.returnTo(last.clip);
   followQueue();
-  send(last.event);
   if (last.pair) Object.assign(last.pair, last.before);
   if (last.pair?.status === "new") clip.pairs.splice(clip.pairs.indexOf(last.pair), 1);
   select(clip.pairs.includes(last.pair) ? last.pair : openPairs(clip)[0] ?? clip.pairs[0]);
