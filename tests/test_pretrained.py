@@ -75,6 +75,8 @@ def test_bfloat16_kernels_agree_with_float32(tiny_models, backbone, tmp_path):
         tiny_models.model, tmp_path / "half", replace(EXACT_CPU, dtype=torch.bfloat16)
     )
     exact = backbone.load(None).log_likelihoods(CLIP, PAIRS)
+    checks = [sheets(each.load(None), CLIP, PAIRS)[0].checks for each in (half, backbone)]
+    assert checks[0]["answer_checked"] == pytest.approx(checks[1]["answer_checked"], abs=0.05)
     assert half.load(None).log_likelihoods(CLIP, PAIRS) == pytest.approx(exact, abs=0.05)
 
 

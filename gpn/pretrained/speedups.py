@@ -1,6 +1,6 @@
 """Faster kernels for a frozen model in bfloat16 on a CPU. They compute the same functions."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -16,10 +16,14 @@ def speed_up(model: PreTrainedModel) -> None:
     pack_linear_layers(model)
 
 
-def pack_linear_layers(model: PreTrainedModel) -> None:
+def pack_linear_layers(model: PreTrainedModel, *, for_good: bool = False) -> None:
+    """`for_good` frees the original weights, which only a backward pass needs."""
     for part in model.modules() if _has_onednn_bfloat16(model) else ():
         if type(part) is nn.Linear:
             part.__class__ = _PackedLinear
+            if for_good:
+                cast(_PackedLinear, part).pack()
+                part.weight = nn.Parameter(part.weight.new_empty(0), requires_grad=False)
 
 
 def _has_onednn_bfloat16(model: PreTrainedModel) -> bool:
@@ -33,11 +37,14 @@ class _PackedLinear(nn.Linear):
 
     packed: Tensor | None = None
 
+    def pack(self) -> None:
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(self.weight.detach(), 16)
+
     def forward(self, input: Tensor) -> Tensor:
         if input.requires_grad:
             return super().forward(input)
         if self.packed is None:
-            self.packed = torch.ops.mkldnn._reorder_linear_weight(self.weight, 16)
+            self.pack()
         return torch.ops.mkldnn._linear_pointwise(
             input.to(self.weight.dtype), self.packed, self.bias, "none", [], ""
         )
