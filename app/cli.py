@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from app import formats
 from app.wording import count
 from gpn.options import BACKBONES, DEFAULT_TEXT_MODEL
 
@@ -29,6 +30,7 @@ _PROJECT = partial(
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
 )
+_FORMAT = partial(click.option, "--format", "file_format", type=click.Choice(formats.NAMES))
 _BACKBONE = click.option(
     "--backbone",
     type=click.Choice(list(BACKBONES)),
@@ -146,13 +148,14 @@ def propose(project: "Project", again: bool) -> None:
 
 
 @_command("import")
-@click.argument("files", nargs=-1, required=True, type=_EXISTING_FILE)
+@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--pending", is_flag=True, help="Queue the pairs for review.")
-def import_(project: "Project", files: tuple[Path, ...], pending: bool) -> None:
-    """Load pairs from JSON or JSON Lines, as confirmed."""
+@_FORMAT(help="[default: told from the file's fields]")
+def import_(project: "Project", files: tuple[Path, ...], **options: Any) -> None:
+    """Load pairs made elsewhere, as confirmed."""
     from app.importing import import_pairs
 
-    click.echo(import_pairs(project, files, pending=pending))
+    click.echo(import_pairs(project, files, **options))
 
 
 @_command("score")
@@ -160,7 +163,7 @@ def import_(project: "Project", files: tuple[Path, ...], pending: bool) -> None:
 @click.argument("file", type=_EXISTING_FILE)
 def score(project: "Project", file: Path) -> None:
     """Print each record again with its agreement. Stores no pair."""
-    from app.formats.native import as_line
+    from app.formats.json_text import as_line
     from app.scoring import score_file
 
     with _service(project) as service:
@@ -213,7 +216,7 @@ def use(project: "Project", name: str) -> None:
 
 
 @_command("order")
-@click.argument("name", type=click.Choice(["best", "informative", "balanced"]))
+@click.argument("name", type=click.Choice(["best", "informative", "balanced", "worst"]))
 def order(project: "Project", name: str) -> None:
     """Choose the order of the review queue."""
     from app.queue_order import set_order
@@ -258,10 +261,9 @@ def experiments(project: "Project", out: Path, **options: Any) -> None:
 
 
 @_command("export")
-@click.argument("out", type=_NEW_FILE)
-@click.option(
-    "--format", "file_format", type=click.Choice(["json", "jsonl"]), help="[default: OUT's ending]"
-)
+@click.argument("out", type=click.Path(path_type=Path))
+@_FORMAT(help="[default: OUT's ending]")
+@click.option("--split", is_flag=True, help="Into train, validation and test, by video.")
 @click.option(
     "--status",
     "selection",
@@ -269,12 +271,13 @@ def experiments(project: "Project", out: Path, **options: Any) -> None:
     default="curated",
     help="Which pairs. [default: curated, those that a person confirmed]",
 )
-def export(project: "Project", out: Path, file_format: str | None, selection: str) -> None:
-    """Write the dataset to a file."""
+def export(project: "Project", out: Path, **options: Any) -> None:
+    """Write the dataset, and a card that describes it."""
     from app.exporting import export_to
 
-    written = export_to(project, out, file_format, selection)
-    click.echo(f"Wrote {count(written, 'pair')} to {click.format_filename(out)}.")
+    written, files = export_to(project, out, **options)
+    names = ", ".join(click.format_filename(out.with_name(each.name)) for each in files)
+    click.echo(f"Wrote {count(written, 'pair')}: {names}.")
 
 
 @_command("status")

@@ -1,53 +1,162 @@
 """Writing out the dataset."""
 
-import itertools
+import hashlib
+import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
 
+from sqlalchemy import Connection
+
+from app import formats
+from app.dataset_card import Card
 from app.errors import AppError
-from app.formats import native
+from app.formats.rows import Row
+from app.formats.shared import without_ending
 from app.project import Project
 from app.wording import pseudonym
-from db import pairs
+from app.wrong_options import with_choices
+from db import pairs, videos
+from db.database import Record
 from db.schema import CURATED, OWNER_ID
-from gpn.files import atomic_path
 
-WRITERS = {"json": native.write_json, "jsonl": native.write_jsonl}
 SELECTIONS = {"curated": CURATED, "pending": ("pending",), "all": None}
+ENDINGS = {
+    "jsonl": ".jsonl",
+    "tvqa": ".jsonl",
+    "csv": ".csv",
+    "nextqa": ".csv",
+    "xlsx": ".xlsx",
+    "videofolder": "",
+}
+_SPLITS = ("train",) * 8 + ("validation", "test")
+_PLAIN_FIELDS = (
+    "video",
+    "question",
+    "answer",
+    "type",
+    "start",
+    "end",
+    "agreement",
+    "status",
+    "origin",
+    "id",
+)
 
 
-def records(project: Project, selection: str) -> Iterator[dict[str, Any]]:
-    """Stream the pairs as they stood at one moment."""
-    with project.db.read() as connection:
-        everything = selection == "all"
-        for row in pairs.for_export(connection, SELECTIONS[selection], with_waiting=everything):
-            record = row._asdict()
-            if row.agreement is not None:
-                record["agreement"] = round(row.agreement, 4)
-            voters = sorted(map(int, (record.pop("reviewers") or "").split()))
-            if set(voters) - {OWNER_ID}:
-                record["reviewers"] = [pseudonym(each) for each in voters]
-            yield record
+def records(connection: Connection, selection: str) -> Iterator[Row]:
+    for *plain, choices, extra, proposed, voters in pairs.for_export(
+        connection, SELECTIONS[selection], with_waiting=selection == "all"
+    ):
+        record: Row = dict(zip(_PLAIN_FIELDS, plain, strict=True))
+        if record["agreement"] is not None:
+            record["agreement"] = round(record["agreement"], 4)
+        if choices:
+            if record["answer"] not in choices:  # a reviewer has corrected it
+                choices[choices.index(proposed)] = record["answer"]
+            record["choices"] = choices
+        if extra:
+            record["extra"] = extra
+        if voters and voters != str(OWNER_ID):
+            record["reviewers"] = [pseudonym(each) for each in sorted(map(int, voters.split()))]
+        yield record
 
 
-def as_text(chosen: Iterable[dict[str, Any]], file_format: str) -> Iterator[str]:
-    lines = WRITERS[file_format](chosen)
-    while piece := "".join(itertools.islice(lines, 1000)):
-        yield piece
+@lru_cache(maxsize=2**16)
+def split_of(video: str) -> str:
+    """By name alone, so that adding videos or pairs moves nothing."""
+    digest = hashlib.sha256(without_ending(video).encode()).digest()
+    return _SPLITS[int.from_bytes(digest) % len(_SPLITS)]
 
 
-def export_to(project: Project, path: Path, file_format: str | None, selection: str) -> int:
-    """Return the number of pairs written."""
+def export_to(
+    project: Project, path: Path, file_format: str | None, selection: str, *, split: bool = False
+) -> tuple[int, list[Path]]:
+    """Return the number of pairs, and what was written. Nothing is replaced until all is ready."""
     file_format = file_format or path.suffix.lower().removeprefix(".")
-    if file_format not in WRITERS:
-        raise AppError(f"End the name {path.name} in .json or .jsonl, or give --format.")
-    if path.resolve().parent == project.folder and path.suffix.lower() not in (".json", ".jsonl"):
+    if file_format not in formats.NAMES:
+        raise AppError(
+            f"End the name {path.name} in .json, .jsonl, .csv or .xlsx, or give --format."
+        )
+    path = path.resolve()
+    if path.parent == project.folder and path.suffix.lower() not in (
+        ".json",
+        ".jsonl",
+        ".csv",
+        ".xlsx",
+    ):
         raise AppError(
             f"{path} could replace one of the project's own files. Choose another place."
         )
-    counter = itertools.count()
-    counted = (record for record, _ in zip(records(project, selection), counter, strict=False))
-    with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(as_text(counted, file_format))
-    return next(counter)
+    if path.is_dir() and (file_format != "videofolder" or any(path.iterdir())):
+        raise AppError(
+            f"{path} is a folder{' that is not empty' * (file_format == 'videofolder')}."
+        )
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch,
+        project.db.read() as connection,
+    ):
+        card = _write(project, connection, Path(scratch, path.name), file_format, selection, split)
+        made = sorted(Path(scratch).iterdir())
+        return card.pairs, [each.replace(path.with_name(each.name)) for each in made]
+
+
+def _write(
+    project: Project,
+    connection: Connection,
+    path: Path,
+    file_format: str,
+    selection: str,
+    split: bool,
+) -> Card:
+    writer, card = formats.module(file_format), Card()
+    known = {video.name: video for video in videos.ready(connection)}
+    every = partial(records, connection, selection)
+    for name in dict.fromkeys(_SPLITS) if split else ["train"]:
+        chosen: Iterable[Row] = (r for r in every() if not split or split_of(r["video"]) == name)
+        if getattr(writer, "NEEDS_WHOLE_VIDEOS", False):
+            chosen = map(partial(_on_a_whole_video, known, file_format), chosen)
+        if getattr(writer, "NEEDS_CHOICES", False):
+            chosen = with_choices(chosen, every())
+        target = path.with_stem(f"{path.stem}-{name}") if split else path
+        if file_format == "videofolder":
+            (target := path / name).mkdir(parents=True)
+            chosen = _with_copies(project, known, target, chosen)
+        before = card.pairs
+        writer.write(card.noting(chosen, name), target)
+        if file_format == "videofolder" and card.pairs == before:
+            shutil.rmtree(target)  # an empty split cannot be loaded
+    beside = (
+        path / "README.md"
+        if file_format == "videofolder"
+        else path.with_name(f"{path.stem}.card.md")
+    )
+    beside.write_text(card.text(project), encoding="utf-8")
+    return card
+
+
+def _on_a_whole_video(known: dict[str, Record], file_format: str, record: Row) -> Row:
+    video = known.get(record["video"])
+    if video and video.clips > 1 and record["start"] is not None:
+        raise AppError(
+            f"{video.name} was cut into clips, and {file_format} cannot say which part a pair is "
+            "about. Use json, jsonl, csv, xlsx, tvqa or videofolder."
+        )
+    return record
+
+
+def _with_copies(
+    project: Project, known: dict[str, Record], folder: Path, chosen: Iterable[Row]
+) -> Iterator[Row]:
+    """Copy what the reviewers saw, which plays anywhere and has no location tag."""
+    for record in chosen:
+        if (video := known.get(record["video"])) is None:
+            raise AppError(f"{record['video']} is not in the project, so it cannot be copied.")
+        # Named by content: `datasets` reads a word such as "test" in a path as a split.
+        copy = folder / f"{video.fingerprint[:20]}.mp4"
+        if not copy.exists():
+            shutil.copyfile(project.playable(video), copy)
+        yield record | {"file_name": copy.name}

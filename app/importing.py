@@ -12,31 +12,40 @@ from sqlalchemy import Connection
 from app.errors import AppError
 from app.project import Project
 from app.records import PairRecord, home_clip, read_records, span_of
+from app.video_names import VideoNames, means, video_key
 from app.wording import count
-from db import clips, pairs
+from db import clips, pairs, videos
 from db.database import Record
 from gpn.records import Span
 
 
-def import_pairs(project: Project, paths: Sequence[Path], *, pending: bool) -> str:
+def import_pairs(
+    project: Project, paths: Sequence[Path], *, pending: bool, file_format: str | None = None
+) -> str:
     """Import every file or none; return what happened."""
-    records = [each for path in paths for each in _keyed_records(path)]
+    records = [each for path in paths for each in _keyed_records(path, file_format)]
     rows: dict[str, dict[str, Any]] = {}
     known = unwanted = 0
     with project.db.write() as connection:
         clips_of = cache(partial(clips.of_video, connection))
+        names = VideoNames(video.name for video in videos.ready(connection))
         stored = pairs.wordings(connection, [key for _, key, _ in records])
         for place, key, record in records:
-            wording = (record.video, record.question, record.answer)
+            wording = (record.question, record.answer)
             if key in stored:
-                if wording not in stored[key]:
+                video, wordings = stored[key]
+                if wording not in wordings or not (
+                    video == record.video or video_key(video) == video_key(record.video)
+                ):
                     raise AppError(f"{place}: the id {key} already belongs to a different pair.")
                 known += 1
             elif record.status in ("rejected", "superseded"):
                 unwanted += 1
             else:
-                stored[key] = {wording}
-                own_clips = clips_of(record.video)
+                stored[key] = record.video, {wording}
+                name = names.find(record.video, place)
+                own_clips = clips_of(name) if name else []
+                record.video = name or record.video
                 if own_clips and not _fits(own_clips, span_of(record)):
                     raise AppError(
                         f"{place}: the span starts at {record.start} s, but the video lasts "
@@ -58,11 +67,12 @@ def import_pairs(project: Project, paths: Sequence[Path], *, pending: bool) -> s
 
 
 def link_waiting_pairs(connection: Connection, video_name: str) -> None:
-    if waiting := pairs.waiting_for(connection, video_name):
+    alike = pairs.waiting_for(connection, video_key(video_name))
+    if waiting := [pair for pair in alike if means(pair.video_name, video_name)]:
         own_clips = clips.of_video(connection, video_name)
         # A span beyond the end belongs to another cut of the video, and goes on waiting.
         homes = {
-            pair.id: {"clip_id": home_clip(own_clips, span_of(pair)).id}
+            pair.id: {"clip_id": home_clip(own_clips, span_of(pair)).id, "video_name": video_name}
             for pair in waiting
             if _fits(own_clips, span_of(pair))
         }
@@ -74,14 +84,17 @@ def _fits(own_clips: Sequence[Record], span: Span | None) -> bool:
     return span is None or span[0] < own_clips[0].duration
 
 
-def _keyed_records(path: Path) -> Iterator[tuple[str, str, PairRecord]]:
+def _keyed_records(path: Path, file_format: str | None) -> Iterator[tuple[str, str, PairRecord]]:
     """A record with no id gets one from its content, so that importing it again adds nothing."""
     repeats: Counter[str] = Counter()
-    for place, record, _ in read_records(path):
+    for place, record, _ in read_records(path, file_format):
         content = repr((record.video, record.question, record.answer, record.start, record.end))
         repeats[content] += 1
+        if record.id:
+            yield place, record.id, record
+            continue
         digest = hashlib.sha256(f"{content}{repeats[content]}".encode()).hexdigest()[:32]
-        yield place, record.id or digest, record
+        yield place, digest, record
 
 
 def _row(record: PairRecord, pending: bool) -> dict[str, Any]:
@@ -90,6 +103,9 @@ def _row(record: PairRecord, pending: bool) -> dict[str, Any]:
     return {
         **{name: getattr(record, name) for name in pairs.CONTENT},
         "video_name": record.video,
+        "video_key": video_key(record.video),
+        "choices": record.choices,
+        "extra": record.extra or None,
         "origin": record.origin or "import",
         "source": "imported_pending" if pending else "imported",
         "status": "pending" if pending else "imported",

@@ -1,23 +1,29 @@
 """Pair records from a file, and where in a video they belong."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import ValidationError
+from pydantic import Field, StringConstraints, ValidationError
 
+from app import formats
 from app.errors import AppError
-from app.formats import native
-from app.pair_fields import Name, PairFields, Text, first_problem
+from app.formats.rows import rows_of
+from app.pair_fields import MAX_TEXT_CHARACTERS, Name, PairFields, Text, first_problem
 from db.database import Record
 from gpn.question_types import infer_type
 from gpn.records import Pair, Span
+
+Option = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_TEXT_CHARACTERS)]
 
 
 class PairRecord(PairFields):
     video: Text
     id: Name | None = None
     origin: Name | None = None
+    choices: Annotated[list[Option], Field(min_length=2, max_length=10)] | None = None
+    extra: dict[str, Any] | None = None  # what only its own format has
     status: (
         Literal[
             "pending",
@@ -33,15 +39,22 @@ class PairRecord(PairFields):
     ) = None
 
 
-def read_records(path: Path) -> Iterator[tuple[str, PairRecord, dict[str, Any]]]:
-    """Yield each record's place in the file, its checked fields, and the record as written."""
-    for place, written in native.read(path):
-        if not isinstance(written, dict):
-            raise AppError(f"{place}: a record is an object with video, question and answer.")
+def read_records(
+    path: Path, file_format: str | None = None
+) -> Iterator[tuple[str, PairRecord, dict[str, Any]]]:
+    """Yield each record's place in the file, its checked fields, and the native record."""
+    rows = rows_of(path)
+    if (first := next(rows, None)) is None:
+        return
+    fitting = (name for name in formats.NAMES if formats.module(name).fits(first[1], path))
+    reader = formats.module(file_format or next(fitting))
+    for place, written in reader.read(itertools.chain([first], rows), path):
         try:
             record = PairRecord.model_validate(written)
         except ValidationError as error:
             raise AppError(f"{place}: {first_problem(error)}.") from error
+        if record.choices and record.answer not in record.choices:
+            raise AppError(f"{place}: the answer is not among the choices.")
         record.type = record.type or infer_type(record.question)
         yield place, record, written
 

@@ -11,7 +11,8 @@ from app.model_service import ModelService
 from app.project import Project
 from app.ranking import refresh_ranking
 from app.records import home_clip, pair_of, read_records, span_of, window
-from db import clips
+from app.video_names import VideoNames
+from db import clips, videos
 from db.database import Record
 from gpn.records import Clip, Pair, Proposal
 
@@ -37,10 +38,11 @@ def records_by_clip(
     by_clip = defaultdict(list)
     with project.db.read() as connection:
         clips_of = cache(partial(clips.of_video, connection))
+        names = VideoNames(video.name for video in videos.ready(connection))
         for place, record, written in read_records(path):
-            if not clips_of(record.video):
+            if not (name := names.find(record.video, place)):
                 raise AppError(f"{place}: the project has no video {record.video}. Add it first.")
-            clip = home_clip(clips_of(record.video), span_of(record))
+            clip = home_clip(clips_of(name), span_of(record))
             by_clip[clip].append((pair_of(record), written))
             records.append(written)
     return records, by_clip

@@ -49,6 +49,14 @@ def review_load(clients: int, seconds: float, verdicts_per_pair: int, pairs_per_
     _run("review_load", clients, seconds, verdicts_per_pair, pairs_per_clip)
 
 
+@benchmarks.command()
+@click.option("--pairs", default=50_000)
+@click.option("--format", "names", multiple=True, default=["jsonl", "csv"])
+def files(pairs: int, names: tuple[str, ...]) -> None:
+    """Seconds for the commands to import and export so many pairs."""
+    _run("files", pairs, names)
+
+
 @benchmarks.command("next-clip")
 @click.argument("videos", type=_FOLDER)
 @click.option("--latency-ms", default=80)

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from app.formats import native
+from app.formats import json_text
 from benchmarks.labels import Item, with_interval
 from gpn.evaluation.metrics import variety
 from gpn.text import content_words, plain_answer, words
@@ -14,7 +14,7 @@ from gpn.training.gate import auroc
 
 
 def run(export: Path, probe: Path | None) -> dict[str, Any]:
-    items = [record for _, record in native.read(export)]
+    items = [record for _, record in json_text.read(export)]
     by_video = defaultdict(list)
     for item in sorted(items, key=lambda item: -item["agreement"]):
         by_video[item["video"]].append(item)
@@ -34,7 +34,7 @@ def run(export: Path, probe: Path | None) -> dict[str, Any]:
     }
     if probe:
         figures["probe_auroc"] = with_interval(
-            [record for _, record in native.read(probe)],
+            [record for _, record in json_text.read(probe)],
             lambda some: auroc([(item["agreement"], item["label"] == "true") for item in some]),
         )
     return figures

@@ -16,7 +16,7 @@ _REAL = pairs.c.source != "planted"
 _EDITED = verdicts.c.action == "edit"
 # Each pair as it now stands, with what was first proposed under `proposed_...`.
 CURRENT = select(
-    *(column for column in pairs.c if column.name not in (*CONTENT, "signals")),
+    *(column for column in pairs.c if column.name not in (*CONTENT, "signals", "choices", "extra")),
     *(case((_EDITED, verdicts.c[name]), else_=pairs.c[name]).label(name) for name in CONTENT),
     *(pairs.c[name].label(f"proposed_{name}") for name in CONTENT),
     verdicts.c.reason,
@@ -65,15 +65,21 @@ def of_clip(connection: Connection, clip_id: int) -> Sequence[Record]:
     ).all()
 
 
-def wordings(connection: Connection, keys: Sequence[str]) -> dict[str, set[tuple[str, str, str]]]:
-    """For those keys that exist: (video, question, answer), as first stored and as now."""
+def wordings(
+    connection: Connection, keys: Sequence[str]
+) -> dict[str, tuple[str, set[tuple[str, str]]]]:
+    """For those keys that exist: the video, and (question, answer) as first stored and as now."""
+    query = CURRENT.with_only_columns(
+        *CURRENT.selected_columns[
+            "key", "video_name", "question", "answer", "proposed_question", "proposed_answer"
+        ]
+    )
     return {
-        row.key: {
-            (row.video_name, row.question, row.answer),
-            (row.video_name, row.proposed_question, row.proposed_answer),
-        }
+        key: (video, {(question, answer), (first_question, first_answer)})
         for first in range(0, len(keys), 10_000)
-        for row in connection.execute(CURRENT.where(pairs.c.key.in_(keys[first : first + 10_000])))
+        for key, video, question, answer, first_question, first_answer in connection.execute(
+            query.where(pairs.c.key.in_(keys[first : first + 10_000]))
+        )
     }
 
 
@@ -85,6 +91,8 @@ def for_export(
         *CURRENT.selected_columns[CONTENT],
         *pairs.c["agreement", "status", "origin"],
         pairs.c.key.label("id"),
+        *pairs.c["choices", "extra"],
+        pairs.c.answer.label("proposed_answer"),
         select(func.aggregate_strings(cast(votes.c.reviewer_id, Text), " "))
         .join_from(votes, reviewers)
         .where(votes.c.pair_id == pairs.c.id, votes.c.kind.in_(COUNTED), ~reviewers.c.excluded)
@@ -97,8 +105,8 @@ def for_export(
     return connection.execute(query.order_by(pairs.c.id)).yield_per(2000)
 
 
-def waiting_for(connection: Connection, video_name: str) -> Sequence[Record]:
-    query = select(pairs).where(pairs.c.clip_id.is_(None), pairs.c.video_name == video_name)
+def waiting_for(connection: Connection, video_key: str) -> Sequence[Record]:
+    query = select(pairs).where(pairs.c.clip_id.is_(None), pairs.c.video_key == video_key)
     return connection.execute(query).all()
 
 

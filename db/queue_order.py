@@ -12,6 +12,7 @@ ORDERS = {
     "best": "Best first",
     "informative": "Most informative",
     "balanced": "Balanced by type",
+    "worst": "Worst first",
 }
 _AGREEMENT_BREAKS_TIES = 0.01
 
@@ -29,7 +30,7 @@ class Rule:
         if self.order == "balanced":
             need = case(dict(self.needs), value=pairs.c.type, else_=0.0)
             return agreement * (need + _AGREEMENT_BREAKS_TIES)
-        return agreement
+        return 1 - agreement if self.order == "worst" else agreement
 
 
 def current_rule(connection: Connection) -> Rule:

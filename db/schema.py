@@ -178,6 +178,9 @@ pairs = Table(
     _id(),
     Column("key", Text, nullable=False, unique=True),  # the record's public id
     Column("video_name", Text, nullable=False),
+    Column("video_key", Text),  # by which a waiting pair finds its video
+    Column("choices", JSON(none_as_null=True)),  # with the answer among them
+    Column("extra", JSON(none_as_null=True)),  # what only the format that it came in has
     Column("clip_id", ForeignKey("clips.id")),  # null: waiting for its video
     Column("question", Text, nullable=False),
     Column("answer", Text, nullable=False),
@@ -207,7 +210,7 @@ pairs = Table(
     ),
     Index(
         "ix_pairs_waiting",
-        "video_name",
+        "video_key",
         sqlite_where=text("clip_id IS NULL"),
         postgresql_where=text("clip_id IS NULL"),
     ),

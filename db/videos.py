@@ -70,3 +70,9 @@ def overview(connection: Connection, limit: int) -> Sequence[Record]:
         curated.with_only_columns(func.count()).label("curated"),
     ).where(videos.c.id.in_(shown))
     return connection.execute(query.order_by(first, videos.c.id.desc())).all()
+
+
+def ready(connection: Connection) -> Sequence[Record]:
+    """Return each usable video, with the number of its `clips`."""
+    count = select(func.count()).where(clips.c.video_id == videos.c.id).label("clips")
+    return connection.execute(select(videos, count).where(videos.c.state == "ready")).all()

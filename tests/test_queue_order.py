@@ -47,6 +47,8 @@ def test_best_first_is_the_default_and_most_informative_starts_where_the_model_i
     assert queue(client) == ["00", "01", "02", "03"]
     clipquiz(queued.folder, "order", "informative")
     assert queue(client) == ["02", "03", "01", "00"]
+    clipquiz(queued.folder, "order", "worst")
+    assert queue(client) == ["03", "02", "01", "00"]
     clipquiz(queued.folder, "order", "best")
     assert queue(client) == ["00", "01", "02", "03"]
 

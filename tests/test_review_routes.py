@@ -93,7 +93,7 @@ def test_an_outbox_sent_twice_is_stored_once(project, client):
     ("changes", "cause"),
     [
         ({"answer": "  "}, "answer"),
-        ({"question": "x" * 2001}, "at most 2000"),
+        ({"question": "x" * 10_001}, "at most 10000"),
         ({"start": 3, "end": 1}, "end after it starts"),
         ({"end": 99}, "ends after the video"),
     ],

@@ -1,1 +1,27 @@
-"""File formats for pairs."""
+"""File formats for pairs, one module each.
+
+A module's `fits` says whether a file's first row is of that format. `read` turns rows into native
+records, each with its place in the file. `write` turns native records into a file.
+"""
+
+from importlib import import_module
+from types import ModuleType
+
+# The first that fits a file is taken, so the most general come last.
+_MODULES = {
+    "activitynet": "activitynet",
+    "tvqa": "tvqa",
+    "nextqa": "nextqa",
+    "msvd": "msvd",
+    "llava": "llava",
+    "videofolder": "videofolder",
+    "json": "json_array",
+    "jsonl": "json_lines",
+    "csv": "csv_table",
+    "xlsx": "xlsx_table",
+}
+NAMES = tuple(_MODULES)
+
+
+def module(name: str) -> ModuleType:
+    return import_module(f"app.formats.{_MODULES[name]}")

@@ -1,14 +1,19 @@
 """Clips, filmstrips and downloads. Gradio's own file route would copy each one to a cache."""
 
+import shutil
+import tempfile
 from pathlib import Path
 from typing import Literal
 
 from fastapi import APIRouter, HTTPException, Request
-from fastapi.responses import FileResponse, Response, StreamingResponse
+from fastapi.responses import FileResponse, Response
+from starlette.background import BackgroundTask
 
 from app.campaign_report import Report, payment_csv
-from app.exporting import as_text, records
+from app.errors import USER_ERRORS, explain
+from app.exporting import ENDINGS, export_to
 from app.project import Project
+from app.web.plain_pages import notice
 from app.web.review_messages import RowId
 from db import browsing, clips, leases
 from db.database import Record
@@ -48,16 +53,27 @@ def file_routes(project: Project) -> APIRouter:
 
     @router.get("/export")
     def export(
-        format: Literal["json", "jsonl"] = "json",
+        request: Request,
+        format: str = "json",
         status: Literal["curated", "pending", "all"] = "curated",
+        split: bool = False,
     ) -> Response:
-        return StreamingResponse(
-            as_text(records(project, status), format),
-            media_type=f"application/{format}",
-            headers={
-                "Content-Disposition": f'attachment; filename="clipquiz-{status}.{format}"',
-                "Cache-Control": "no-store",
-            },
+        """One file comes as it is. Several come as a zip file, with their card."""
+        project.scratch.mkdir(exist_ok=True)
+        folder = Path(tempfile.mkdtemp(dir=project.scratch))
+        try:
+            target = folder / "export" / f"clipquiz-{status}{ENDINGS.get(format, '.json')}"
+            _, files = export_to(project, target, format, status, split=split)
+            if target not in files or target.is_dir():
+                target = Path(shutil.make_archive(str(folder / target.stem), "zip", target.parent))
+        except USER_ERRORS as error:
+            shutil.rmtree(folder)
+            return notice(request, "Nothing was exported", explain(error), 422)
+        return FileResponse(
+            target,
+            filename=target.name,
+            headers={"Cache-Control": "no-store"},
+            background=BackgroundTask(shutil.rmtree, folder),
         )
 
     @router.get("/workers.csv")

@@ -24,7 +24,8 @@ def build(project: Project, pages: gr.Blocks) -> None:
         value=partial(_order, project),
         label="Order of the review queue",
         info="Best first confirms the most pairs an hour. Most informative teaches the model most. "
-        "Balanced brings forward the types that the dataset lacks.",
+        "Balanced brings forward the types that the dataset lacks. Worst first finds the "
+        "errors in an imported set.",
     )
     order.input(partial(set_order, project), order, show_progress="hidden")
     for trigger in (pages.load, gr.Timer(_REFRESH_SECONDS).tick):

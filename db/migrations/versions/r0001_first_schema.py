@@ -170,6 +170,9 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("video_name", sa.Text(), nullable=False),
+        sa.Column("video_key", sa.Text(), nullable=True),
+        sa.Column("choices", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("extra", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("clip_id", sa.Integer(), nullable=True),
         sa.Column("question", sa.Text(), nullable=False),
         sa.Column("answer", sa.Text(), nullable=False),
@@ -208,7 +211,7 @@ def upgrade() -> None:
     op.create_index(
         "ix_pairs_waiting",
         "pairs",
-        ["video_name"],
+        ["video_key"],
         unique=False,
         sqlite_where=sa.text("clip_id IS NULL"),
         postgresql_where=sa.text("clip_id IS NULL"),

@@ -1,4 +1,4 @@
-"""ClipQuiz's own records, as a JSON array or as JSON Lines."""
+"""Records as the text of a JSON array, or of JSON Lines."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -28,12 +28,16 @@ def write_json(records: Iterable[Mapping[str, Any]]) -> Iterator[str]:
     yield "\n]\n"
 
 
-def read(path: Path) -> Iterator[tuple[str, Any]]:
-    """Yield each record with its place in the file."""
+def text_of(path: Path) -> str:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        return path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise AppError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def read(path: Path) -> Iterator[tuple[str, Any]]:
+    """Yield each record with its place in the file."""
+    text = text_of(path)
     if text.lstrip().startswith("["):
         for number, record in enumerate(_parse(text, path, 1), 1):
             yield f"{path}, record {number}", record

@@ -1,0 +1,57 @@
+"""What several formats have in common."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from app.errors import AppError
+from app.formats.rows import FORMULA, Row
+
+OPTIONS = ("a0", "a1", "a2", "a3", "a4")
+
+
+def write_text(path: Path, pieces: Iterable[str]) -> None:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(pieces)
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row], encoding: str) -> None:
+    with path.open("w", encoding=encoding, newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(columns)
+        writer.writerows([_inert(row.get(name)) for name in columns] for row in rows)
+
+
+def _inert(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
+
+
+def field(row: Row, name: str, place: str) -> Any:
+    if name not in row:
+        raise AppError(f"{place}: {name} is missing.")
+    return row[name]
+
+
+def qualified_id(prefix: str, own: Any) -> str | None:
+    """A set's running numbers would clash with another set's."""
+    return None if own is None else f"{prefix}:{own}" if str(own).isdecimal() else str(own)
+
+
+def bare_id(prefix: str, key: str) -> int | str:
+    return int(found[1]) if (found := re.fullmatch(rf"{prefix}:(?:.*:)?([0-9]+)", key)) else key
+
+
+def without_ending(video: str) -> str:
+    return re.sub(r"\.[A-Za-z][A-Za-z0-9]{1,3}$|\.3g[p2]$", "", video)
+
+
+def stem(video: str) -> str:
+    return without_ending(PurePosixPath(video).name)
+
+
+def answer_among(choices: Sequence[Any], index: Any, place: str) -> Any:
+    if str(index).strip() not in map(str, range(len(choices))):
+        raise AppError(f"{place}: the answer is {index!r}, but must be 0 to {len(choices) - 1}.")
+    return choices[int(index)]
