@@ -6,7 +6,7 @@ from pathlib import Path
 
 from app.errors import AppError
 from app.evaluating import confirmed_examples, references
-from app.formats import native
+from app.formats import json_text
 from app.model_service import ModelService
 from db import clips
 from gpn.experiments.study import Study
@@ -47,7 +47,7 @@ def _captions(
         keys = {row.name: service.clip(row).video_key for row in clips.usable(connection)}
     by_video = defaultdict(list)
     for path in paths:
-        for place, record in native.read(path):
+        for place, record in json_text.read(path):
             match record:
                 case {"video": str(video), "caption": str(caption)}:
                     by_video[keys.get(video)].append(caption)

@@ -4,6 +4,7 @@ import hashlib
 import itertools
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -19,12 +20,13 @@ from app.wording import count
 from db import clips, videos
 from gpn.errors import VideoError
 from gpn.files import atomic_path
+from gpn.video.isolated import Preparer
 
 if TYPE_CHECKING:
     from gpn.video.prepare import PreparedVideo
 
 Outcome = Literal["added", "known", "failed"]
-_MAX_UNFINISHED_RUNS = 2
+_MAX_BYTES = 200 * 10**9
 
 
 def request_add(project: Project, paths: Sequence[Path]) -> int:
@@ -51,11 +53,12 @@ def add_videos(job: Job) -> str:
     def report(fraction: float) -> None:
         job.report("Adding videos", outcomes.total() + fraction, len(found.names))
 
-    for path, name in found.names.items():
-        report(0)
-        # One adder at a time, so that two cannot both take a file for new.
-        with FileLock(job.project.scratch / "adding.lock"):
-            outcomes[_add(job, path, name, report)] += 1
+    with closing(Preparer()) as preparer:
+        for path, name in found.names.items():
+            report(0)
+            # One adder at a time, so that two cannot both take a file for new.
+            with FileLock(job.project.scratch / "adding.lock"):
+                outcomes[_add(job, preparer, path, name, report)] += 1
     report(0)
     notes = {
         f"{outcomes['known']:,} already in the project.": outcomes["known"],
@@ -68,9 +71,9 @@ def add_videos(job: Job) -> str:
     return message
 
 
-def _add(job: Job, path: Path, name: str, report: Callable[[float], None]) -> Outcome:
-    from gpn.video.prepare import prepare  # decoders stay out of the web process
-
+def _add(
+    job: Job, preparer: Preparer, path: Path, name: str, report: Callable[[float], None]
+) -> Outcome:
     project = job.project
     source = _printable(project.stored_path(path))
     with project.db.write() as connection:
@@ -80,22 +83,17 @@ def _add(job: Job, path: Path, name: str, report: Callable[[float], None]) -> Ou
             return "known"
         if earlier and earlier.state == "failed" and earlier.job_id == job.id:
             return "failed"
-        runs = earlier.unfinished_runs if earlier and earlier.state == "adding" else 0
         if earlier and earlier.state != "ready":
             videos.forget(connection, earlier.id)
-        # Written first: if the decoder takes the process down, the next run knows which file.
         video_id = videos.create(
             connection,
             name=_free_name(connection, _printable(name), _printable(path.parent.name)),
             source=source,
             state="adding",
             job_id=job.id,
-            unfinished_runs=runs + 1,
         )
     job.made_progress()
     try:
-        if runs >= _MAX_UNFINISHED_RUNS:
-            raise VideoError("The decoder crashes on this file.")
         if source != project.stored_path(path):
             raise VideoError("The file's name is not valid Unicode. Rename it.")
         identity = _identify(path)
@@ -104,7 +102,10 @@ def _add(job: Job, path: Path, name: str, report: Callable[[float], None]) -> Ou
         copy = project.playable_copy(str(identity["fingerprint"]))
         cut_long = project.settings.cut_long_videos
         _store(
-            project, video_id, identity, prepare(path, copy, cut_long=cut_long, on_progress=report)
+            project,
+            video_id,
+            identity,
+            preparer.prepare(path, copy, cut_long=cut_long, on_progress=report),
         )
     except VideoError as error:
         with project.db.write() as connection:
@@ -122,6 +123,8 @@ def _identify(path: Path) -> dict[str, int | str]:
         raise VideoError("This is not a regular file, or is a link to nothing.")
     try:
         status = path.stat()
+        if status.st_size > _MAX_BYTES:
+            raise VideoError(f"The file is larger than {_MAX_BYTES // 10**9} GB. Split it.")
         with path.open("rb") as file:
             fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:

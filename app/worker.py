@@ -16,6 +16,7 @@ from app.errors import AppError
 from app.jobs import Job, open_job
 from app.project import Project
 from db import jobs
+from gpn.video.isolated import end_with_parent
 
 _IDLE_SECONDS = 0.25
 _RETRY_SECONDS = 30
@@ -55,14 +56,8 @@ def _work(loop: Callable[[Project], None], folder: Path) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     if sys.platform != "win32":
         os.nice(10)  # reviewers come first
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=end_with_parent, daemon=True).start()
     loop(Project(folder))
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def _run_next(project: Project, kind: str, work: Callable[[Job], str]) -> bool:

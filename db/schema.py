@@ -113,7 +113,6 @@ videos = Table(
     Column("state", Text, nullable=False),  # adding, ready, failed
     Column("error", Text),
     Column("job_id", ForeignKey("jobs.id")),
-    Column("unfinished_runs", Integer, nullable=False, default=0),
     Column("copied", Boolean),
     Column("damaged", Boolean),
     Column("duration", Double),

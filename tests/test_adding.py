@@ -1,12 +1,11 @@
 import json
-import os
 import shutil
 
+import psutil
 import pytest
 
-from app.jobs import Job
-from app.library import add_videos, request_add
 from db import videos
+from gpn.video import isolated
 from tests.conftest import clipquiz
 
 
@@ -75,12 +74,26 @@ def test_a_folder_with_no_videos_is_an_error(tmp_path):
     assert "No video files" in clipquiz(tmp_path / "p", "add", tmp_path / "in", fails=True).stderr
 
 
-def test_a_file_that_crashes_the_decoder_twice_is_set_aside(empty_project, place):
-    crashing, good = place(0, "in/a.mp4"), place(1, "in/b.mp4")
-    with empty_project.db.write() as connection:  # as two crashes leave it
-        videos.create(
-            connection, name="a.mp4", source=os.fspath(crashing), state="adding", unfinished_runs=2
-        )
-    Job(empty_project, request_add(empty_project, [good.parent])).run(add_videos)
-    found = listed(empty_project.folder)
-    assert "crashes" in found["a.mp4"]["error"] and found["b.mp4"]["state"] == "ready"
+@pytest.mark.parametrize(("mishap", "cause"), [("suspend", "hangs"), ("kill", "crashes")])
+def test_a_decoder_that_hangs_or_crashes_costs_that_file_only(
+    tmp_path, place, monkeypatch, mishap, cause
+):
+    monkeypatch.setattr(isolated, "STALL_SECONDS", 3)
+    start, started = isolated.Preparer._start, []
+
+    def start_and_fail_once(preparer):
+        start(preparer)
+        started.append(psutil.Process(preparer._process.pid))
+        if len(started) == 1:
+            getattr(started[0], mishap)()
+
+    monkeypatch.setattr(isolated.Preparer, "_start", start_and_fail_once)
+    clipquiz(tmp_path / "p", "add", place(0, "a.mp4"), place(1, "b.mp4"))
+    found = listed(tmp_path / "p")
+    assert cause in found["a.mp4"]["error"] and found["b.mp4"]["state"] == "ready"
+    assert not any(process.is_running() for process in started)
+
+
+def test_a_file_past_the_size_limit_is_refused_unread(tmp_path, place, monkeypatch):
+    monkeypatch.setattr("app.library._MAX_BYTES", 10)
+    assert "larger than" in clipquiz(tmp_path / "p", "add", place(0, "a.mp4"), fails=True).stderr

@@ -97,7 +97,6 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("job_id", sa.Integer(), nullable=True),
-        sa.Column("unfinished_runs", sa.Integer(), nullable=False),
         sa.Column("copied", sa.Boolean(), nullable=True),
         sa.Column("damaged", sa.Boolean(), nullable=True),
         sa.Column("duration", sa.Double(), nullable=True),
