@@ -109,11 +109,17 @@ class Report:
     def workers(self) -> list[dict[str, Any]]:
         votes = self.votes[(self.votes.kind != "practice") & ~self.votes.ruling]
         by_person = dict(list(votes.groupby("reviewer_id")))
-        seconds = self.seconds.groupby("reviewer_id").seconds.sum()
+        working = self.seconds[self.seconds.kind != "practice"]
+        seconds, paid = (
+            each.groupby("reviewer_id").seconds.sum() for each in (working, self.seconds)
+        )
         agreement = self._agreement_with_others()
         return [
             _worker(person, by_person.get(person.id, votes[:0]), seconds.get(person.id, 0.0))
-            | {"agreement": agreement.get(person.id)}
+            | {
+                "agreement": agreement.get(person.id),
+                "active_minutes": round(paid.get(person.id, 0) / 60, 1),
+            }
             for person in self.people
         ]
 
@@ -145,7 +151,6 @@ def _worker(person: Record, votes: pd.DataFrame, seconds: float) -> dict[str, An
         "role": person.role,
         "state": "excluded" if person.excluded else "finished" if person.finished_at else "active",
         "verdicts": len(votes),
-        "active_minutes": round(seconds / 60, 1),
         "verdicts_per_hour": round(3600 * len(votes) / seconds) if seconds else None,
         "gold_pairs": len(checks),
         "gold_accuracy": passed.mean() if len(checks) else None,

@@ -204,7 +204,9 @@ def test_the_careless_are_caught_and_the_csv_holds_no_formula(project, client):
     work_through(
         careful, lambda pair: "reject" if pair["id"] in wrong else "accept", seconds=6, watched=4
     )
-    _, careless, careful = csv.DictReader(io.StringIO(client.get("/workers.csv").text))
+    _, careless, careful = csv.DictReader(
+        io.StringIO(client.get("/workers.csv").content.decode("utf-8-sig"))
+    )
     assert careless["name"] == f"'{HOSTILE}"
     assert all(each in careless["concerns"] for each in ("accepts wrong pairs", "does not watch"))
     assert (careful["concerns"], careful["gold_accuracy"], careful["verdicts_per_hour"]) == (
