@@ -67,7 +67,8 @@ def fine_tune(
     if live.number or BACKBONES[line.backbone].works_untrained:
         before = test("the live version", lambda: service.proposer(live))
         contests = contest_answers(
-            lambda: service.proposer(live),
+            # By the starting weights, as the refitted ones have learned from these very verdicts.
+            lambda: Proposer(service.proposer(live).network, ranker_of(live.backbone, None)),
             held_out,
             lambda done: advance("Checking the verdicts", done, len(held_out)),
         )

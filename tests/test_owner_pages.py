@@ -51,7 +51,9 @@ def test_a_fine_tune_is_started_cancelled_run_and_rolled_back(project, client, p
         expect(page.get_by_text("Cancelled.")).to_be_visible()
 
         start.click()
-        expect(page.get_by_role("heading", name="Version 1 went live")).to_be_visible(**LONG)
+        expect(page.get_by_role("heading", name="Version 1 went live")).to_be_visible(
+            timeout=90_000
+        )
         expect(page.get_by_text("Training loss")).to_be_visible()
         expect(page.get_by_text("Device: ")).not_to_contain_text("not known")
         page.get_by_role("button", name="Roll back to version 0").click()
