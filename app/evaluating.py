@@ -11,6 +11,7 @@ from app.records import window
 from app.scoring import records_by_clip
 from app.training_plan import make_plan
 from db import clips
+from gpn.choosing import Mix
 from gpn.options import BACKBONES
 from gpn.records import Clip, Example, Pair
 
@@ -59,7 +60,7 @@ def evaluate_live(service: ModelService, backbone: str, path: Path | None) -> di
         truth,
         pairs_per_clip=service.project.settings.pairs_per_clip,
         clips_per_batch=BACKBONES[backbone].clips_per_batch,
-        types=service.project.settings.question_types,
+        mix=Mix(service.project.settings.question_types, long_shot=BACKBONES[backbone].long_shot),
         report=service.report,
     )
     return {"backbone": backbone, "version": version.number, **figures}

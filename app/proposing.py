@@ -82,7 +82,9 @@ def _propose(service: ModelService, version: Record, rows: Sequence[Record]) -> 
         recent = map(pair_of, pairs.latest_proposed(connection, _RECENT_PAIRS))
         judged = pairs.judged_signals(connection, version.id, _RECENT_VERDICTS)
     accepted = sum(pair.status == "accepted" for pair in judged)
-    mix = Mix(settings.question_types, recent, (accepted + 5) / (len(judged) + 5))
+    # Where reviewers reword nearly everything, every pair is a long shot, and still of use.
+    long_shot = min(BACKBONES[version.backbone].long_shot, (accepted + 5) / (len(judged) + 5) / 2)
+    mix = Mix(settings.question_types, recent, long_shot)
     served = {clip: service.server_drafts(clip, row.name) for clip, row in readable.items()}
     drafts = {
         clip: served[clip] + own for clip, own in proposer.network.propose(list(served)).items()

@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+from gpn.options import Traits
 from gpn.question_types import DEFAULT_TYPES, EASY_TYPES, QuestionType
 from gpn.records import Pair, Proposal
 from gpn.screening import repeats
 from gpn.text import plain_answer
 
 _VARIED_TOP = 3
-_LONG_SHOT = 0.3  # pairs below this agreement only fill a list up to three
 # What each of these costs a pair, in agreement.
 _SAME_TYPE_IN_CLIP = 0.2  # for each pair of a type of ordinary share that the clip has already
 _ASKED_BEFORE = 0.25
@@ -27,10 +27,9 @@ class Mix:
         self,
         types: Sequence[QuestionType] = DEFAULT_TYPES,
         recent: Iterable[Pair] = (),
-        acceptance: float = 1.0,
+        long_shot: float = Traits.long_shot,
     ) -> None:
-        # Where reviewers reword nearly everything, every pair is a long shot, and still of use.
-        self.long_shot = min(_LONG_SHOT, acceptance / 2)
+        self.long_shot = long_shot
         self.shares = {each.name: each.share for each in types}
         self._types: Counter[str] = Counter()
         self._questions: set[str] = set()

@@ -18,11 +18,12 @@ class Traits:
     works_untrained: bool
     clips_per_batch: int
     teacher: str  # the backbone whose confident pairs it takes as pseudo-labels
+    long_shot: float = 0.3  # pairs below this agreement only fill a clip's list up to three
 
 
 BACKBONES = {
     "pretrained": Traits("Pretrained: works with no labels", True, 1, teacher="pretrained"),
-    "compact": Traits("Compact: fast, once it is trained", False, 64, teacher="pretrained"),
+    "compact": Traits("Compact: fast, once it is trained", False, 64, "pretrained", long_shot=0.2),
 }
 DEFAULT_BACKBONE = "pretrained"
 

@@ -7,7 +7,6 @@ from typing import Any
 from gpn.choosing import Mix
 from gpn.evaluation.metrics import answer_accuracy, question_scores, variety
 from gpn.proposer import Proposer
-from gpn.question_types import DEFAULT_TYPES, QuestionType
 from gpn.records import Clip, Pair, Report, report_nothing
 from gpn.text import plain_answer
 
@@ -20,11 +19,11 @@ def evaluate(
     *,
     pairs_per_clip: int,
     clips_per_batch: int,
-    types: Sequence[QuestionType] = DEFAULT_TYPES,
+    mix: Mix,
     report: Report = report_nothing,
 ) -> dict[str, Any]:
     drafts: dict[Clip, list[Pair]] = {}
-    shown, answered, mix = [], [], Mix(types)
+    shown, answered = [], []
     for batch in batches(list(references), clips_per_batch):
         report("Evaluating", len(drafts), len(references))
         written = proposer.network.propose(batch)
