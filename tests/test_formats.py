@@ -115,6 +115,7 @@ def test_any_text_survives_a_table(given):
     "text",
     [
         "video,question,answer,start,end\na.mp4,Who?,007,1.5,2\n",
+        "video,question,answer,start,end\na.mp4,Who?\0,007,1.5\xa0,2\n",
         "\ufeffPairs;\r\n\r\n Video ;QUESTION;Answer;Start;End\r\n;;\r\na.mp4;Who?;007;1,5;2\r\n",
         "sep=\t\nanswer\tvideo\tquestion\tstart\tend\tnotes\n007\ta.mp4\t Who? \t1.5\t2\t\n",
         'video, question, answer, start, end\na.mp4, "Who?", 007, 1.5, 2,\n',

@@ -56,6 +56,7 @@ def _under_header(path: Path, lines: Iterator[tuple[int, list[str]]]) -> Iterato
         raise AppError(f"{path} has two columns named {twice[0]}.")
     for number, cells in lines:
         place = f"{path}, row {number}"
+        cells = [cell.replace("\xa0", " ").rstrip("\0") for cell in cells]  # left by pasting
         if any(cell.strip() for cell in cells[len(names) :]):
             raise AppError(
                 f"{place} has more cells than the header. Put text with a comma in quotes."
