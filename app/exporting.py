@@ -13,7 +13,7 @@ from app import formats
 from app.dataset_card import Card
 from app.errors import AppError
 from app.formats.rows import Row
-from app.formats.shared import without_ending
+from app.formats.shared import PLAIN_FIELDS, without_ending
 from app.project import Project
 from app.wording import pseudonym
 from app.wrong_options import with_choices
@@ -31,25 +31,13 @@ ENDINGS = {
     "videofolder": "",
 }
 _SPLITS = ("train",) * 8 + ("validation", "test")
-_PLAIN_FIELDS = (
-    "video",
-    "question",
-    "answer",
-    "type",
-    "start",
-    "end",
-    "agreement",
-    "status",
-    "origin",
-    "id",
-)
 
 
 def records(connection: Connection, selection: str) -> Iterator[Row]:
     for *plain, choices, extra, proposed, voters in pairs.for_export(
         connection, SELECTIONS[selection], with_waiting=selection == "all"
     ):
-        record: Row = dict(zip(_PLAIN_FIELDS, plain, strict=True))
+        record: Row = dict(zip(PLAIN_FIELDS, plain, strict=True))
         if record["agreement"] is not None:
             record["agreement"] = round(record["agreement"], 4)
         if choices:

@@ -7,22 +7,10 @@ from pathlib import Path
 
 from app.errors import AppError
 from app.formats.rows import Row, Rows
-from app.formats.shared import write_csv
+from app.formats.shared import PLAIN_FIELDS, write_csv
 
 _NESTED = ("choices", "extra", "reviewers")
-COLUMNS = (
-    "video",
-    "question",
-    "answer",
-    "type",
-    "start",
-    "end",
-    "agreement",
-    "status",
-    "origin",
-    "id",
-    *_NESTED,
-)
+COLUMNS = (*PLAIN_FIELDS, *_NESTED)
 
 
 def fits(row: Row, path: Path) -> bool:

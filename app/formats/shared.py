@@ -9,6 +9,18 @@ from typing import Any
 from app.errors import AppError
 from app.formats.rows import FORMULA, Row
 
+PLAIN_FIELDS = (
+    "video",
+    "question",
+    "answer",
+    "type",
+    "start",
+    "end",
+    "agreement",
+    "status",
+    "origin",
+    "id",
+)
 OPTIONS = ("a0", "a1", "a2", "a3", "a4")
 
 
