@@ -3,12 +3,14 @@
 import json
 import threading
 import time
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from app.project import Project
 from app.training_plan import make_plan
+from gpn.options import BACKBONES
 from tests.conftest import clipquiz, exported, use_tiny_models, write_settings
 from tests.reviewing import event, next_clip, send, signed_in_client
 
@@ -56,7 +58,10 @@ def server(monkeypatch):
 
 
 @pytest.fixture
-def propose(tmp_path, tiny_models, drawn_videos, server):
+def propose(tmp_path, tiny_models, drawn_videos, server, monkeypatch):
+    # The tiny pretester has never met the server's words, and would drop them as long shots.
+    monkeypatch.setitem(BACKBONES, "pretrained", replace(BACKBONES["pretrained"], long_shot=0))
+
     def run(fails=False, videos=1, **settings):
         named = {"server_url": server.url, "server_model": "big", "pairs_per_clip": 20}
         use_tiny_models(tmp_path / "p", tiny_models, **named | settings)
