@@ -47,7 +47,7 @@ class Report:
                     columns=["pair_id", "reviewer_id", "blind_answer"],
                 ),
                 list(reviewers.everyone(connection)),
-                pairs.counts(connection),
+                pairs.counts(connection, with_parts=True),
                 activity.verdicts_wanted(connection, k),
             )
 

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from app import formats
-from app.wording import count
 from gpn.options import BACKBONES, DEFAULT_TEXT_MODEL
 
 if TYPE_CHECKING:
@@ -36,6 +35,7 @@ _BACKBONE = click.option(
     type=click.Choice(list(BACKBONES)),
     help="Which network. [default: the one that proposes; see `use`]",
 )
+_DIALOG = click.option("--dialog", is_flag=True, help="Dialogs instead of pairs.")
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -61,8 +61,9 @@ def _command(name: str, *, opens_project: bool = True) -> Callable[..., click.Co
             from app.project import Project
 
             folder = folder or click.get_current_context().obj
+            name = _line_name(backbone, options.get("dialog", False)) if backbone else ""
             try:
-                function(Project(folder, backbone) if opens_project else folder, **options)
+                function(Project(folder, name) if opens_project else folder, **options)
             except BrokenPipeError:
                 raise
             except USER_ERRORS as error:
@@ -71,6 +72,10 @@ def _command(name: str, *, opens_project: bool = True) -> Callable[..., click.Co
         return command
 
     return decorate
+
+
+def _line_name(backbone: str, dialog: bool) -> str:
+    return f"{backbone}-dialog" if dialog else backbone
 
 
 def _run(project: "Project", job_id: int, work: Callable[["Job"], str]) -> None:
@@ -107,10 +112,17 @@ def _service(project: "Project") -> Iterator["ModelService"]:
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--public-url", default="", help="Where other people reach it, through a proxy.")
 @click.option("--no-browser", is_flag=True, help="Print the link without opening it.")
-def serve(project: "Project", paths: tuple[Path, ...], no_browser: bool, **where: Any) -> None:
-    """Add these videos, propose pairs in the background, and open the app."""
+@click.option("--dialog", is_flag=True, help="From now on, propose dialogs instead of pairs.")
+def serve(
+    project: "Project", paths: tuple[Path, ...], no_browser: bool, dialog: bool, **where: Any
+) -> None:
+    """Add these videos, propose in the background, and open the app."""
     from app import serving
+    from db import clips
 
+    if dialog:
+        with project.db.write() as connection:
+            clips.want(connection, ["dialogs"])
     serving.serve(project, paths, open_browser=not no_browser, **where)
 
 
@@ -134,28 +146,35 @@ def add(project: "Project", paths: tuple[Path, ...]) -> None:
 
 @_command("propose")
 @_BACKBONE
-@click.option("--again", is_flag=True, help="Also replace other versions' unreviewed pairs.")
-def propose(project: "Project", again: bool) -> None:
+@_DIALOG
+@click.option("--options", is_flag=True, help="Wrong options for the confirmed pairs instead.")
+@click.option("--again", is_flag=True, help="Also replace other versions' unreviewed proposals.")
+def propose(project: "Project", dialog: bool, options: bool, again: bool) -> None:
     """Propose ranked pairs for the clips that need them."""
     from app.jobs import open_job
     from app.proposing import propose_all
+    from db import clips
 
-    _run(
-        project,
-        open_job(project, "propose", {"again": True} if again else {}),
-        _with_models(propose_all),
-    )
+    if dialog and options:
+        raise click.UsageError("Give --dialog or --options, not both.")
+    kind = "dialogs" if dialog else "options" if options else "pairs"
+    with project.db.write() as connection:
+        if dialog and not clips.any_proposed(connection, "pairs"):
+            clips.want(connection, [kind], unless_chosen=True)
+    flags = {"again": again, "dialog": dialog, "options": options}
+    job_id = open_job(project, "propose", {name: True for name in flags if flags[name]})
+    _run(project, job_id, _with_models(partial(propose_all, kind=kind)))
 
 
 @_command("import")
 @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
-@click.option("--pending", is_flag=True, help="Queue the pairs for review.")
+@click.option("--pending", is_flag=True, help="Queue them for review.")
 @_FORMAT(help="[default: told from the file's fields]")
 def import_(project: "Project", files: tuple[Path, ...], **options: Any) -> None:
-    """Load pairs made elsewhere, as confirmed."""
-    from app.importing import import_pairs
+    """Load pairs, dialogs or captions made elsewhere, as confirmed."""
+    from app.importing import import_files
 
-    click.echo(import_pairs(project, files, **options))
+    click.echo(import_files(project, files, **options))
 
 
 @_command("score")
@@ -174,11 +193,12 @@ def score(project: "Project", file: Path) -> None:
 
 @_command("train")
 @_BACKBONE
-def train(project: "Project") -> None:
+@_DIALOG
+def train(project: "Project", dialog: bool) -> None:
     """Fine-tune on the verdicts, and make the result live if it is better."""
     from app.training_plan import request_fine_tune
 
-    job_id = request_fine_tune(project)
+    job_id = request_fine_tune(project, project.line_for(dialog=dialog).backbone)
     from app.fine_tuning import fine_tune
 
     _run(project, job_id, _with_models(fine_tune))
@@ -187,31 +207,34 @@ def train(project: "Project") -> None:
 @_command("promote")
 @_BACKBONE
 @click.argument("version", type=int)
-def promote(project: "Project", version: int) -> None:
+@_DIALOG
+def promote(project: "Project", dialog: bool, version: int) -> None:
     """Make a version live by hand. Version 0 is the untrained model."""
     from db import versions
 
     with project.db.write() as connection:
-        versions.promote(connection, project.line, version, how="hand")
+        versions.promote(connection, project.line_for(dialog=dialog), version, how="hand")
     click.echo(f"Version {version} is live.")
 
 
 @_command("rollback")
 @_BACKBONE
-def rollback(project: "Project") -> None:
+@_DIALOG
+def rollback(project: "Project", dialog: bool) -> None:
     """Go back to the version that was live before."""
     from db import versions
 
     with project.db.write() as connection:
-        version = versions.roll_back(connection, project.line)
+        version = versions.roll_back(connection, project.line_for(dialog=dialog))
     click.echo(f"Version {version.number} is live.")
 
 
 @_command("use")
 @click.argument("name", type=click.Choice(list(BACKBONES)))
-def use(project: "Project", name: str) -> None:
+@_DIALOG
+def use(project: "Project", name: str, dialog: bool) -> None:
     """Choose the backbone that proposes from now on."""
-    project.propose_with(name)
+    project.propose_with(name := _line_name(name, dialog))
     click.echo(f"The {name} network now proposes.")
 
 
@@ -244,19 +267,20 @@ def evaluate(project: "Project", file: Path | None, as_json: bool) -> None:
 @_command("experiments")
 @click.argument("out", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--test", "test_file", type=_EXISTING_FILE, help="[default: the held-out pairs]")
-@click.option(
-    "--captions", "caption_files", multiple=True, type=_EXISTING_FILE, help="People's captions."
-)
+@_DIALOG
 @click.option(
     "--seeds", default=3, type=click.IntRange(1), show_default=True, help="Random starts."
 )
 @click.option("--text-model", default=DEFAULT_TEXT_MODEL, show_default=True)
-def experiments(project: "Project", out: Path, **options: Any) -> None:
-    """Run the paper's ablations, baselines and downstream test into OUT."""
-    from app.experiments import run_experiments
+def experiments(project: "Project", out: Path, dialog: bool, **options: Any) -> None:
+    """Run a paper's ablations and baselines into OUT."""
+    from app.experiments import run_dialog_experiments, run_experiments
 
     with _service(project) as service:
-        run_experiments(service, out, **options)
+        if dialog:
+            run_dialog_experiments(service, out, options["test_file"])
+        else:
+            run_experiments(service, out, **options)
     click.echo(f"Wrote {click.format_filename(out / 'tables.md')}.")
 
 
@@ -277,7 +301,7 @@ def export(project: "Project", out: Path, **options: Any) -> None:
 
     written, files = export_to(project, out, **options)
     names = ", ".join(click.format_filename(out.with_name(each.name)) for each in files)
-    click.echo(f"Wrote {count(written, 'pair')}: {names}.")
+    click.echo(f"Wrote {written.summary()}: {names}.{written.left_out}")
 
 
 @_command("status")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from app.project import Project
+from app.wording import count
 
 _WHO = {
     "accepted": "Confirmed unchanged by a person",
@@ -16,18 +17,27 @@ _WHO = {
 
 class Card:
     def __init__(self) -> None:
-        self.pairs = 0
+        self.pairs = self.dialogs = 0
+        self.left_out = ""
         self._kinds: Counter[tuple[str, str, str, str]] = Counter()
         self._videos: set[str] = set()
         self._judged_twice = False
 
     def noting(self, records: Iterable[dict[str, Any]], split: str) -> Iterator[dict[str, Any]]:
         for record in records:
-            self.pairs += 1
-            self._kinds[split, record["type"], record["origin"], record["status"]] += 1
+            is_dialog = "rounds" in record
+            self.dialogs, self.pairs = self.dialogs + is_dialog, self.pairs + (not is_dialog)
+            for each in (
+                filter(None, (*record["rounds"], record["description"])) if is_dialog else [record]
+            ):
+                self._kinds[split, each["type"], each["origin"], each["status"]] += 1
             self._videos.add(record["video"])
             self._judged_twice |= len(record.get("reviewers", ())) > 1
             yield record
+
+    def summary(self) -> str:
+        pairs = [count(self.pairs, "pair")] * bool(self.pairs or not self.dialogs)
+        return " and ".join(pairs + [count(self.dialogs, "dialog")] * bool(self.dialogs))
 
     def text(self, project: Project) -> str:
         splits, types, sources = Counter[str](), Counter[str](), Counter[str]()
@@ -37,13 +47,14 @@ class Card:
             sources[f"{_plain(origin)} | {_WHO.get(status, f'Not confirmed: {status}')}"] += pairs
         parts = [
             "# Video questions and answers",
-            f"{self.pairs:,} pairs on {len(self._videos):,} videos, made with ClipQuiz.",
+            f"{self.summary()} on {count(len(self._videos), 'video')}, made with ClipQuiz."
+            + " Below, each round and description counts as a pair." * bool(self.dialogs),
             _table("Split", splits) if len(splits) > 1 else "",
             _table("Type", types),
             _table("First written by | Then", sources),
             f"`gpn:vN` is version N of the project's model, which is now built on "
             f"{_plain(project.line.base_model.rpartition('/')[2])}. "
-            "`server:NAME` is another model.",
+            "`server:NAME` is another model, and `dialog:vN` a version of the two agents.",
             self._agreement(project),
         ]
         return "\n\n".join(filter(None, parts)) + "\n"

@@ -11,13 +11,15 @@ from sqlalchemy import Connection
 
 from app import formats
 from app.dataset_card import Card
+from app.dialog_records import dialog_records
 from app.errors import AppError
 from app.formats.rows import Row
-from app.formats.shared import PLAIN_FIELDS, without_ending
+from app.formats.shared import PLAIN_FIELDS, stem, without_ending
 from app.project import Project
+from app.records import home_clip, window
 from app.wording import pseudonym
 from app.wrong_options import with_choices
-from db import pairs, videos
+from db import clips, pairs, videos
 from db.database import Record
 from db.schema import CURATED, OWNER_ID
 
@@ -51,6 +53,11 @@ def records(connection: Connection, selection: str) -> Iterator[Row]:
         yield record
 
 
+def records_of(connection: Connection, kinds: Iterable[str], selection: str) -> Iterator[Row]:
+    for kind in kinds:
+        yield from (records if kind == "pairs" else dialog_records)(connection, selection)
+
+
 @lru_cache(maxsize=2**16)
 def split_of(video: str) -> str:
     """By name alone, so that adding videos or pairs moves nothing."""
@@ -60,8 +67,8 @@ def split_of(video: str) -> str:
 
 def export_to(
     project: Project, path: Path, file_format: str | None, selection: str, *, split: bool = False
-) -> tuple[int, list[Path]]:
-    """Return the number of pairs, and what was written. Nothing is replaced until all is ready."""
+) -> tuple[Card, list[Path]]:
+    """Return what was written, and the files. Nothing is replaced until all is ready."""
     file_format = file_format or path.suffix.lower().removeprefix(".")
     if file_format not in formats.NAMES:
         raise AppError(
@@ -89,7 +96,16 @@ def export_to(
     ):
         card = _write(project, connection, Path(scratch, path.name), file_format, selection, split)
         made = sorted(Path(scratch).iterdir())
-        return card.pairs, [each.replace(path.with_name(each.name)) for each in made]
+        return card, [_move(each, path.with_name(each.name)) for each in made]
+
+
+def _move(made: Path, target: Path) -> Path:
+    """A folder of cut clips joins an earlier export's, and removes nothing."""
+    if not (made.is_dir() and target.is_dir()):
+        return made.replace(target)
+    for each in made.iterdir():
+        _move(each, target / each.name)
+    return target
 
 
 def _write(
@@ -101,14 +117,18 @@ def _write(
     split: bool,
 ) -> Card:
     writer, card = formats.module(file_format), Card()
+    holds = formats.holds(file_format)
+    if "dialogs" not in holds and next(dialog_records(connection, selection), None):
+        card.left_out = " It holds no dialogs: export those as avsd or llava."
     known = {video.name: video for video in videos.ready(connection)}
-    every = partial(records, connection, selection)
     for name in dict.fromkeys(_SPLITS) if split else ["train"]:
-        chosen: Iterable[Row] = (r for r in every() if not split or split_of(r["video"]) == name)
-        if getattr(writer, "NEEDS_WHOLE_VIDEOS", False):
-            chosen = map(partial(_on_a_whole_video, known, file_format), chosen)
+        every = records_of(connection, holds, selection)
+        chosen: Iterable[Row] = (r for r in every if not split or split_of(r["video"]) == name)
         if getattr(writer, "NEEDS_CHOICES", False):
-            chosen = with_choices(chosen, every())
+            chosen = with_choices(connection, chosen, records(connection, selection))
+        if getattr(writer, "NEEDS_WHOLE_VIDEOS", False):
+            folder = path.with_name(f"{path.stem}-clips")
+            chosen = map(partial(_on_a_whole_video, project, connection, known, folder), chosen)
         target = path.with_stem(f"{path.stem}-{name}") if split else path
         if file_format == "videofolder":
             (target := path / name).mkdir(parents=True)
@@ -126,14 +146,24 @@ def _write(
     return card
 
 
-def _on_a_whole_video(known: dict[str, Record], file_format: str, record: Row) -> Row:
-    video = known.get(record["video"])
-    if video and video.clips > 1 and record["start"] is not None:
-        raise AppError(
-            f"{video.name} was cut into clips, and {file_format} cannot say which part a pair is "
-            "about. Use json, jsonl, csv, xlsx, tvqa or videofolder."
-        )
-    return record
+def _on_a_whole_video(
+    project: Project, connection: Connection, known: dict[str, Record], folder: Path, record: Row
+) -> Row:
+    """If the record is about a part of a long video, cut that part out and name it instead."""
+    video, span = known.get(record["video"]), (record["start"], record["end"])
+    if not video or (video.clips == 1 and not video.partial) or span[0] is None:
+        return record
+    from gpn.video.playable import cut_out  # takes a tenth of a second
+
+    start, end = window(home_clip(clips.of_video(connection, video.name), span), span)
+    name = (
+        f"{stem(video.name)[:40]}_{video.fingerprint[:8]}_{start * 1000:.0f}-{end * 1000:.0f}.mp4"
+    )
+    if not (folder / name).exists():
+        cut_out(project.playable(video), folder / name, start, end)
+    return record | {
+        "video": f"{folder.name}/{name}",
+    }
 
 
 def _with_copies(

@@ -15,14 +15,15 @@ from app.model_service import ModelService, ranker_of
 from app.training_plan import PlannedClip, make_plan
 from db import clips, jobs, versions
 from db.database import Record
-from gpn.backbone import Trainee
+from gpn.backbone import Learner, Trainee
+from gpn.dialog.agents import AgentsTrainee
 from gpn.files import atomic_path
-from gpn.options import BACKBONES
+from gpn.options import DIALOG_BACKBONES, TRAITS
 from gpn.proposer import Proposer
 from gpn.records import Example, Report
 from gpn.training.gate import Decision, Measurement, decide
 from gpn.training.loop import train
-from gpn.training.measurement import contest_answers, measure
+from gpn.training.measurement import contest_answers, measure, measure_dialogs
 
 _MAX_HELD_OUT_CLIPS = 60
 _CURVE_POINTS = 300
@@ -50,30 +51,39 @@ def fine_tune(
     training, held_out = _examples(service, line, plan.clips, advance)
     with service.project.db.read() as connection:
         live = next(v for v in versions.of_line(connection, line) if v.number == plan.live_number)
-    trainee = service.models.backbone(line.backbone).trainee(
+    trainee = service.models.either_backbone(line.backbone).trainee(
         training, service.project.settings.training_options(), service.project.version_folder(live)
     )
     _train(service, job, trainee, advance)
-    ranker = ranker_of(live.backbone, live.weights)
+    for_dialogs = line.backbone in DIALOG_BACKBONES
 
-    def test(name: str, current: Callable[[], Proposer]) -> Measurement:
-        advance(f"Testing {name}", 0, len(held_out))
+    def test(name: str, new: Any = None) -> Measurement:
+        def after_each(done: int) -> None:
+            advance(f"Testing {name}", done, len(held_out))
+
+        after_each(0)
+        if for_dialogs:
+            return measure_dialogs(lambda: new or service.agents(live), held_out, after_each)
+        ranker = ranker_of(live.backbone, live.weights)
         return measure(
-            current, held_out, lambda done: advance(f"Testing {name}", done, len(held_out))
+            lambda: Proposer(new or service.proposer(live).network, ranker), held_out, after_each
         )
 
-    after = test("the new version", lambda: Proposer(trainee, ranker))
+    after = test("the new version", trainee)
     before, decision = None, Decision(True, "It is this network's first, with nothing to beat.")
-    if live.number or BACKBONES[line.backbone].works_untrained:
-        before = test("the live version", lambda: service.proposer(live))
+    if live.number or TRAITS[line.backbone].works_untrained:
+        before = test("the live version")
+        judge = service.live_version() if for_dialogs else live
         contests = contest_answers(
             # By the starting weights, as the refitted ones have learned from these very verdicts.
-            lambda: Proposer(service.proposer(live).network, ranker_of(live.backbone, None)),
+            lambda: Proposer(service.proposer(judge).network, ranker_of(judge.backbone, None)),
             held_out,
             lambda done: advance("Checking the verdicts", done, len(held_out)),
         )
         decision = decide(before, after, contests)
-    weights = ranker.refitted(after.verdicts()).weights
+    weights = None
+    if not for_dialogs:
+        weights = ranker_of(live.backbone, live.weights).refitted(after.verdicts()).weights
     report = {
         "compared_with": live.number,
         "before": before.figures() if before else {},
@@ -114,14 +124,16 @@ def _examples(
             row = clips.get(connection, planned.clip_id)
         assert row is not None  # clips are never removed
         if clip := service.encoded(line.backbone, row, planned.window):
-            example = Example(clip, tuple(planned.labels), tuple(planned.judged))
+            example = Example(
+                clip, tuple(planned.labels), tuple(planned.judged), tuple(planned.dialogs)
+            )
             (held_out if planned.held_out else training).append(example)
     if not training:
         raise AppError("None of the reviewed videos can be read. The Videos page says why.")
     return training, held_out
 
 
-def _train(service: ModelService, job: Job, trainee: Trainee, advance: Report) -> None:
+def _train(service: ModelService, job: Job, trainee: Learner, advance: Report) -> None:
     recent = []
     checkpoint = job.folder / "checkpoint.safetensors"
     for step in train(trainee, service.models.device, checkpoint):
@@ -136,9 +148,9 @@ def _train(service: ModelService, job: Job, trainee: Trainee, advance: Report) -
 def _store(
     service: ModelService,
     job: Job,
-    trainee: Trainee,
+    trainee: Trainee | AgentsTrainee,
     live: Record,
-    weights: dict[str, float],
+    weights: dict[str, float] | None,
     report: dict[str, Any],
 ) -> str:
     project, line = service.project, service.project.lines[live.backbone]

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from sqlalchemy import Connection
 
-from db import leases, reviewers
+from db import clips, leases, reviewers
 from db.campaign import Campaign
 from db.database import Record
 from db.leases import Seat
@@ -61,8 +61,15 @@ class Desk:
             clip, kind = found
             leases.grant(self.connection, self.seat, clip.id, kind)
             shown = self._shown(clip, kind)
-            left -= sum(pair.action is None for pair in shown) * (kind != "practice")
+            left -= sum(pair.action is None and is_to_judge(pair) for pair in shown) * (
+                kind != "practice"
+            )
             yield Handout(clip, kind, shown)
+
+    def held(self, clip_id: int) -> Handout | None:
+        clip = clips.get(self.connection, clip_id)
+        kind = leases.kind_of(self.connection, self.reviewer.id, clip_id)
+        return Handout(clip, kind, self._shown(clip, kind)) if clip and kind else None
 
     def finish(self) -> str | None:
         """Close the reviewer's part. Return why not, if there is work that they should do first."""
@@ -110,15 +117,31 @@ class Desk:
         if kind == "check":
             # With its ordinary pairs, and shuffled, so that neither length nor rank tells. A
             # question that came twice would tell too, so a planted pair stands in for the true one.
-            fit = [pair for pair in every if pair.mark == "gold" or pair.source in _FILLER]
+            fit = [
+                pair
+                for pair in every
+                if pair.mark == "gold" or (pair.source in _FILLER and not pair.part)
+            ]
             fit.sort(key=lambda pair: (pair.mark == "gold", pair.source == "planted"))
             shown = list({pair.question: pair for pair in fit}.values())
             return self.chance("order", clip.id).sample(shown, len(shown))
         own_plants = self.reviewer.role == "owner"
-        return [
-            pair
+        own = {
+            pair.key: pair.dialog_id
             for pair in every
             if pair.action
             or (pair.has_room and kind != "scratch")
             or (own_plants and pair.source == "planted" and pair.mark)
+        }
+        # A turn makes sense only with the rest of its dialog.
+        dialogs = set(own.values()) - {None}
+        return [
+            pair
+            for pair in every
+            if pair.key in own or (pair.dialog_id in dialogs and pair.status != "rejected")
         ]
+
+
+def is_to_judge(pair: Record) -> bool:
+    """Say whether a row of a handout is more than the history of a dialog."""
+    return bool(not pair.dialog_id or pair.action or pair.has_room)

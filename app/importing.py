@@ -1,69 +1,153 @@
-"""Loading pairs that were made elsewhere."""
+"""Loading pairs, dialogs and captions that were made elsewhere."""
 
 import hashlib
+import uuid
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection
 
+from app.dialog_records import CaptionRecord, DialogRecord
 from app.errors import AppError
 from app.project import Project
-from app.records import PairRecord, home_clip, read_records, span_of
+from app.records import PairRecord, checked, home_clip, pair_record, span_of, written_records
 from app.video_names import VideoNames, means, video_key
 from app.wording import count
-from db import clips, pairs, videos
+from db import captions, clips, dialogs, pairs, videos
 from db.database import Record
 from gpn.records import Span
 
+_UNWANTED = ("rejected", "superseded")
 
-def import_pairs(
+
+def import_files(
     project: Project, paths: Sequence[Path], *, pending: bool, file_format: str | None = None
 ) -> str:
     """Import every file or none; return what happened."""
-    records = [each for path in paths for each in _keyed_records(path, file_format)]
-    rows: dict[str, dict[str, Any]] = {}
-    known = unwanted = 0
+    found: dict[str, list[Any]] = {"pair": [], "dialog": [], "caption": []}
+    for path in paths:
+        for kind, *entry in _keyed_records(path, file_format):
+            found[kind].append(entry)
     with project.db.write() as connection:
-        clips_of = cache(partial(clips.of_video, connection))
-        names = VideoNames(video.name for video in videos.ready(connection))
-        stored = pairs.wordings(connection, [key for _, key, _ in records])
-        for place, key, record in records:
-            wording = (record.question, record.answer)
-            if key in stored:
-                video, wordings = stored[key]
-                if wording not in wordings or not (
-                    video == record.video or video_key(video) == video_key(record.video)
-                ):
-                    raise AppError(f"{place}: the id {key} already belongs to a different pair.")
-                known += 1
-            elif record.status in ("rejected", "superseded"):
-                unwanted += 1
-            else:
-                stored[key] = record.video, {wording}
-                name = names.find(record.video, place)
-                own_clips = clips_of(name) if name else []
-                record.video = name or record.video
-                if own_clips and not _fits(own_clips, span_of(record)):
-                    raise AppError(
-                        f"{place}: the span starts at {record.start} s, but the video lasts "
-                        f"{own_clips[0].duration} s."
-                    )
-                clip_id = home_clip(own_clips, span_of(record)).id if own_clips else None
-                rows[key] = {"key": key, "clip_id": clip_id, **_row(record, pending)}
-        pairs.add(connection, list(rows.values()))
-
-    waiting = [row["video_name"] for row in rows.values() if row["clip_id"] is None]
-    notes = [f"Imported {count(len(rows), 'pair')}."]
-    if known:
-        notes.append(f"{known:,} already in the project.")
-    if unwanted:
-        notes.append(f"Left out {unwanted:,} marked rejected or superseded.")
-    if waiting:
-        notes.append(f"{len(waiting):,} waiting for a video, such as {waiting[0]}.")
+        homes = _Homes(connection)
+        notes: list[str] = []
+        if found["pair"] or not any(found.values()):
+            notes += _import_pairs(connection, found["pair"], homes, pending).notes("pair")
+        if found["dialog"]:
+            notes += _import_dialogs(connection, found["dialog"], homes, pending).notes("dialog")
+        if rows := [_caption_row(record) for _, _, record in found["caption"]]:
+            new = captions.add_new(connection, rows)
+            notes += _Tally(new, known=len(rows) - new).notes("caption")
     return " ".join(notes)
+
+
+@dataclass
+class _Tally:
+    new: int = 0
+    known: int = 0
+    unwanted: int = 0
+    waiting: list[str] = field(default_factory=list)
+
+    def add(self, video: str, clip_id: int | None) -> None:
+        self.new += 1
+        if clip_id is None:
+            self.waiting.append(video)
+
+    def notes(self, unit: str) -> Iterator[str]:
+        yield f"Imported {count(self.new, unit)}."
+        if self.known:
+            yield f"{self.known:,} already in the project."
+        if self.unwanted:
+            yield f"Left out {self.unwanted:,} marked rejected or superseded."
+        if self.waiting:
+            yield f"{len(self.waiting):,} waiting for a video, such as {self.waiting[0]}."
+
+
+class _Homes:
+    def __init__(self, connection: Connection) -> None:
+        self._clips_of = cache(partial(clips.of_video, connection))
+        self._names = VideoNames(v.name for v in videos.ready(connection) if not v.partial)
+
+    def find(self, video: str, span: Span | None, place: str) -> tuple[str, int | None]:
+        """Return the video's name in the project, and the clip, if it is there."""
+        if not (name := self._names.find(video, place)):
+            return video, None
+        own_clips = self._clips_of(name)
+        if span and not _fits(own_clips, span):
+            raise AppError(
+                f"{place}: the span starts at {span[0]} s, but the video lasts "
+                f"{own_clips[0].duration} s."
+            )
+        return name, home_clip(own_clips, span).id
+
+
+def _import_pairs(
+    connection: Connection,
+    records: Sequence[tuple[str, str, PairRecord]],
+    homes: _Homes,
+    pending: bool,
+) -> _Tally:
+    rows, tally = [], _Tally()
+    stored = pairs.wordings(connection, [key for _, key, _ in records])
+    for place, key, record in records:
+        wording = (record.question, record.answer)
+        if key in stored:
+            video, wordings = stored[key]
+            if wording not in wordings or not (
+                video == record.video or video_key(video) == video_key(record.video)
+            ):
+                raise AppError(f"{place}: the id {key} already belongs to a different pair.")
+            tally.known += 1
+        elif record.status in _UNWANTED:
+            tally.unwanted += 1
+        else:
+            stored[key] = record.video, {wording}
+            record.video, clip_id = homes.find(record.video, span_of(record), place)
+            rows.append({"key": key, "clip_id": clip_id, **_row(record, pending)})
+            tally.add(record.video, clip_id)
+    pairs.add(connection, rows)
+    return tally
+
+
+def _import_dialogs(
+    connection: Connection,
+    records: Sequence[tuple[str, str, DialogRecord]],
+    homes: _Homes,
+    pending: bool,
+) -> _Tally:
+    new, tally, known = [], _Tally(), dialogs.keys(connection)
+    for place, key, record in records:
+        if key in known:
+            tally.known += 1
+            continue
+        known.add(key)
+        name, clip_id = homes.find(record.video, None, place)
+        row = {"key": key, "video_name": name, "clip_id": clip_id, "caption": record.caption}
+        new.append((row | {"extra": record.extra or None}, record))
+        tally.add(name, clip_id)
+    ids = dialogs.add(connection, [row for row, _ in new])
+    turns = [
+        _row(turn, pending)
+        | {"key": uuid.uuid4().hex, "dialog_id": dialog_id, "part": part}
+        | {name: row[name] for name in ("video_name", "clip_id")}
+        for dialog_id, (row, record) in zip(ids, new, strict=True)
+        for part, turn in record.turns()
+        if turn.status not in _UNWANTED
+    ]
+    pairs.add(connection, turns)
+    return tally
+
+
+def _caption_row(record: CaptionRecord) -> dict[str, Any]:
+    return {
+        "video_name": record.video,
+        "video_key": video_key(record.video),
+        "text": record.caption,
+    }
 
 
 def link_waiting_pairs(connection: Connection, video_name: str) -> None:
@@ -77,6 +161,8 @@ def link_waiting_pairs(connection: Connection, video_name: str) -> None:
             if _fits(own_clips, span_of(pair))
         }
         pairs.change(connection, homes)
+        for dialog_id in {pair.dialog_id for pair in waiting} - {None}:
+            dialogs.link(connection, dialog_id, own_clips[0].id, video_name)
         clips.recount(connection, [clip.id for clip in own_clips])
 
 
@@ -84,17 +170,24 @@ def _fits(own_clips: Sequence[Record], span: Span | None) -> bool:
     return span is None or span[0] < own_clips[0].duration
 
 
-def _keyed_records(path: Path, file_format: str | None) -> Iterator[tuple[str, str, PairRecord]]:
+def _keyed_records(path: Path, file_format: str | None) -> Iterator[tuple[str, str, str, Any]]:
     """A record with no id gets one from its content, so that importing it again adds nothing."""
     repeats: Counter[str] = Counter()
-    for place, record, _ in read_records(path, file_format):
-        content = repr((record.video, record.question, record.answer, record.start, record.end))
-        repeats[content] += 1
-        if record.id:
-            yield place, record.id, record
+    record: PairRecord | DialogRecord
+    for place, written in written_records(path, file_format):
+        if "question" not in written and "rounds" in written:
+            kind, record = "dialog", checked(DialogRecord, written, place)
+            said = [(turn.question, turn.answer) for _, turn in record.turns()]
+            content = repr((record.video, record.caption, said))
+        elif "question" not in written and "caption" in written:
+            yield "caption", place, "", checked(CaptionRecord, written, place)
             continue
-        digest = hashlib.sha256(f"{content}{repeats[content]}".encode()).hexdigest()[:32]
-        yield place, digest, record
+        else:
+            kind, record = "pair", pair_record(written, place)
+            content = repr((record.video, record.question, record.answer, record.start, record.end))
+        repeats[content] += 1
+        key = record.id or hashlib.sha256(f"{content}{repeats[content]}".encode()).hexdigest()[:32]
+        yield kind, place, key, record
 
 
 def _row(record: PairRecord, pending: bool) -> dict[str, Any]:

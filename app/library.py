@@ -1,12 +1,11 @@
 """Adding videos to a project."""
 
-import hashlib
 import itertools
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from filelock import FileLock
 from sqlalchemy import Connection
@@ -15,15 +14,14 @@ from app.discovery import find_videos
 from app.errors import AppError
 from app.importing import link_waiting_pairs
 from app.jobs import Job, open_job
-from app.project import Project
+from app.project import Project, fingerprint_of
 from app.wording import count
 from db import clips, videos
+from db.database import Record
 from gpn.errors import VideoError
 from gpn.files import atomic_path
 from gpn.video.isolated import Preparer
-
-if TYPE_CHECKING:
-    from gpn.video.prepare import PreparedVideo
+from gpn.video.orders import Order, PreparedVideo
 
 Outcome = Literal["added", "known", "failed"]
 _MAX_BYTES = 200 * 10**9
@@ -80,33 +78,34 @@ def _add(
         earlier = videos.find(connection, source=source)
         if earlier and earlier.state == "ready" and project.source_is_intact(earlier):
             clips.set_error_of_video(connection, earlier.id, None)
-            return "known"
-        if earlier and earlier.state == "failed" and earlier.job_id == job.id:
+            video_id = None
+        elif earlier and earlier.state == "failed" and earlier.job_id == job.id:
             return "failed"
-        if earlier and earlier.state != "ready":
-            videos.forget(connection, earlier.id)
-        video_id = videos.create(
-            connection,
-            name=_free_name(connection, _printable(name), _printable(path.parent.name)),
-            source=source,
-            state="adding",
-            job_id=job.id,
-        )
+        else:
+            if earlier and earlier.state != "ready":
+                videos.forget(connection, earlier.id)
+            name = _free_name(connection, _printable(name), _printable(path.parent.name))
+            video_id = videos.create(
+                connection, name=name, source=source, state="adding", job_id=job.id
+            )
     job.made_progress()
+    outcome = _add_new(project, preparer, video_id, path, report) if video_id else "known"
+    with project.db.read() as connection:
+        video = videos.find(connection, source=source)
+    return _add_rest(job, preparer, video, report) if video and video.partial else outcome
+
+
+def _add_new(
+    project: Project, preparer: Preparer, video_id: int, path: Path, report: Callable[[float], None]
+) -> Outcome:
     try:
-        if source != project.stored_path(path):
+        if _printable(str(path)) != str(path):
             raise VideoError("The file's name is not valid Unicode. Rename it.")
         identity = _identify(path)
         if _is_known(project, video_id, path, identity):
             return "known"
-        copy = project.playable_copy(str(identity["fingerprint"]))
-        cut_long = project.settings.cut_long_videos
-        _store(
-            project,
-            video_id,
-            identity,
-            preparer.prepare(path, copy, cut_long=cut_long, on_progress=report),
-        )
+        order = _order(project, path, str(identity["fingerprint"]))
+        _store(project, video_id, identity, preparer.prepare(order, report))
     except VideoError as error:
         with project.db.write() as connection:
             videos.change(connection, video_id, state="failed", error=str(error))
@@ -118,6 +117,31 @@ def _add(
     return "added"
 
 
+def _add_rest(
+    job: Job, preparer: Preparer, video: Record, report: Callable[[float], None]
+) -> Outcome:
+    """Finish a long video. Its first clip may have verdicts already, and stays whatever happens."""
+    project = job.project
+    with project.db.read() as connection:
+        done_until = clips.of_video(connection, video.name)[-1].end
+    order = _order(project, project.folder / video.source, video.fingerprint, done_until)
+    try:
+        _store(
+            project, video.id, {"fingerprint": video.fingerprint}, preparer.prepare(order, report)
+        )
+    except VideoError as error:
+        with project.db.write() as connection:
+            note = f"Only its first clip is used. {error}"
+            videos.change(connection, video.id, error=note, job_id=job.id)
+        return "failed"
+    return "added"
+
+
+def _order(project: Project, path: Path, fingerprint: str, done_until: float = 0) -> Order:
+    copies = project.playable_copy(fingerprint), project.opening_copy(fingerprint)
+    return Order(path, *copies, project.settings.cut_long_videos, done_until)
+
+
 def _identify(path: Path) -> dict[str, int | str]:
     if not path.is_file():
         raise VideoError("This is not a regular file, or is a link to nothing.")
@@ -125,8 +149,7 @@ def _identify(path: Path) -> dict[str, int | str]:
         status = path.stat()
         if status.st_size > _MAX_BYTES:
             raise VideoError(f"The file is larger than {_MAX_BYTES // 10**9} GB. Split it.")
-        with path.open("rb") as file:
-            fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
+        fingerprint = fingerprint_of.__wrapped__(path, status.st_mtime_ns)
     except OSError as error:
         raise VideoError(f"The file cannot be read: {error.strerror}.") from error
     return {"fingerprint": fingerprint, "size": status.st_size, "modified_ns": status.st_mtime_ns}
@@ -148,7 +171,7 @@ def _is_known(project: Project, video_id: int, path: Path, identity: dict[str, i
 
 
 def _store(
-    project: Project, video_id: int, identity: dict[str, int | str], video: "PreparedVideo"
+    project: Project, video_id: int, identity: dict[str, int | str], video: PreparedVideo
 ) -> None:
     for (start, _), jpeg in video.clips.items():
         with atomic_path(project.filmstrip(str(identity["fingerprint"]), start)) as scratch:
@@ -156,7 +179,8 @@ def _store(
     facts = {name: value for name, value in vars(video).items() if name != "clips"}
     with project.db.write() as connection:
         name = videos.make_ready(connection, video_id, list(video.clips), **identity, **facts)
-        link_waiting_pairs(connection, name)
+        if not video.partial:
+            link_waiting_pairs(connection, name)
 
 
 def _free_name(connection: Connection, name: str, folder: str) -> str:

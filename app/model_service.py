@@ -2,7 +2,7 @@
 
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from app.project import Project
 from db import clips, facts, versions
@@ -12,9 +12,10 @@ from gpn.errors import ModelError, VideoError
 from gpn.records import Clip, Cue, Pair, Report, Span, report_nothing
 from gpn.video import subtitles
 from gpn.video.frames import read_frames
+from gpn.video.sound import read_sound
 
 if TYPE_CHECKING:
-    from gpn.backbone import Network
+    from gpn.dialog.agents import Agents
     from gpn.draft_server import DraftServer
     from gpn.models import Models
     from gpn.proposer import Proposer
@@ -30,10 +31,10 @@ class ModelService:
     def __init__(self, project: Project, report: Report = report_nothing) -> None:
         self.project = project
         self.report = report  # told of downloads and loading
-        self._loaded: dict[str, tuple[int, Network]] = {}
+        self._loaded: dict[str, tuple[int, Any]] = {}
         self._useless_replies = 0
-        # Two models read each clip's frames, one after the other.
-        self._read_frames = lru_cache(maxsize=1)(read_frames)
+        # Several models read a clip's frames, or its ends, one after the other.
+        self._read_frames = lru_cache(maxsize=2)(read_frames)
 
     @cached_property
     def models(self) -> "Models":
@@ -55,15 +56,22 @@ class ModelService:
             return versions.live(connection, line)
 
     def proposer(self, version: Record) -> "Proposer":
-        backbone = self.models.backbone(version.backbone)
+        network = self._load(version)
         from gpn.proposer import Proposer
 
+        return Proposer(network, ranker_of(version.backbone, version.weights))
+
+    def agents(self, version: Record) -> "Agents":
+        return self._load(version)
+
+    def _load(self, version: Record) -> Any:
+        backbone = self.models.either_backbone(version.backbone)
         # Taken out first: a load that fails may have half replaced the old one.
         loaded = self._loaded.pop(version.backbone, None)
         if loaded is None or loaded[0] != version.id:
             loaded = version.id, backbone.load(self.project.version_folder(version))
         self._loaded[version.backbone] = loaded
-        return Proposer(loaded[1], ranker_of(version.backbone, version.weights))
+        return loaded[1]
 
     def server_drafts(self, clip: Clip, name: str) -> list[Pair]:
         """Return what the owner's server proposes, if the settings name one."""
@@ -99,6 +107,7 @@ class ModelService:
             end,
             lambda times: self._read_frames(self.project.playable(row), tuple(times)),
             cache(lambda: self._subtitles(row)),
+            lambda: read_sound(self.project.playable(row), start, end),
         )
 
     def encoded(self, backbone: str, row: Record, span: Span | None = None) -> Clip | None:
@@ -106,7 +115,7 @@ class ModelService:
         clip = self.clip(row, span)
         try:
             self.project.playable(row)  # cached features are not all that is read
-            self.models.backbone(backbone).encode(clip)
+            self.models.either_backbone(backbone).encode(clip)
         except VideoError as error:
             self.set_aside(row, error)
             return None

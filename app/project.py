@@ -1,7 +1,9 @@
 """A project: one folder that holds everything but the source videos, and can be moved."""
 
+import hashlib
 import secrets
-from functools import cached_property
+from collections.abc import Collection
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from app.errors import AppError
@@ -10,14 +12,14 @@ from db import facts, versions
 from db.database import Database, Record
 from gpn.errors import VideoError
 from gpn.files import atomic_path
-from gpn.options import BACKBONES, DEFAULT_BACKBONE
+from gpn.options import BACKBONES, DEFAULT_BACKBONE, DIALOG_BACKBONES, TRAITS
 
 DATABASE = "clipquiz.sqlite"
 SETTINGS = "settings.toml"
 
 
 class Project:
-    def __init__(self, folder: Path, backbone: str | None = None) -> None:
+    def __init__(self, folder: Path, backbone: str = "") -> None:
         """`backbone` stands in for the project's own choice, in this process."""
         self.folder = folder.expanduser().resolve()
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -28,7 +30,7 @@ class Project:
         self.settings = read_settings(settings_path)
         self.db = Database(self.folder / DATABASE)
         options = self.settings.model_options()
-        self.lines = {name: versions.Line(name, options.base_model(name)) for name in BACKBONES}
+        self.lines = {name: versions.Line(name, options.base_model(name)) for name in TRAITS}
         self._backbone = backbone
         with self.db.read() as connection:
             self.id: str = facts.get(connection, "project_id")
@@ -43,15 +45,25 @@ class Project:
 
     @property
     def line(self) -> versions.Line:
-        """The versions of the backbone that proposes."""
-        if self._backbone:
+        """The versions of the backbone that proposes pairs, and whose pretester scores."""
+        return self._chosen("backbone", BACKBONES, DEFAULT_BACKBONE)
+
+    @property
+    def dialog_line(self) -> versions.Line:
+        return self._chosen("dialog_backbone", DIALOG_BACKBONES, f"{DEFAULT_BACKBONE}-dialog")
+
+    def line_for(self, *, dialog: bool) -> versions.Line:
+        return self.dialog_line if dialog else self.line
+
+    def _chosen(self, fact: str, among: Collection[str], default: str) -> versions.Line:
+        if self._backbone in among:
             return self.lines[self._backbone]
         with self.db.read() as connection:
-            chosen = facts.get(connection, "backbone")
-        return self.lines[chosen if chosen and self.can_propose(chosen) else DEFAULT_BACKBONE]
+            chosen = facts.get(connection, fact)
+        return self.lines[chosen if chosen and self.can_propose(chosen) else default]
 
     def can_propose(self, backbone: str) -> bool:
-        if BACKBONES[backbone].works_untrained:
+        if TRAITS[backbone].works_untrained:
             return True
         with self.db.read() as connection:
             return versions.live(connection, self.lines[backbone]).number > 0
@@ -60,7 +72,9 @@ class Project:
         if not self.can_propose(backbone):
             raise AppError(f"The {backbone} network has no live version yet. Train it first.")
         with self.db.write() as connection:
-            facts.put(connection, "backbone", backbone)
+            facts.put(
+                connection, "backbone" if backbone in BACKBONES else "dialog_backbone", backbone
+            )
 
     @cached_property
     def owner_key(self) -> str:
@@ -79,13 +93,17 @@ class Project:
     def playable_copy(self, fingerprint: str) -> Path:
         return self.folder / "media" / fingerprint[:2] / f"{fingerprint}.mp4"
 
+    def opening_copy(self, fingerprint: str) -> Path:
+        """A long video's first clip, which is shown while the whole copy is being made."""
+        return self.playable_copy(fingerprint).with_suffix(".opening.mp4")
+
     def filmstrip(self, fingerprint: str, start: float) -> Path:
         return self.playable_copy(fingerprint).with_suffix(f".{round(start * 1000)}.jpg")
 
     def playable(self, video: Record) -> Path:
         """Return the one file that both reviewers and models are shown."""
         if video.copied:
-            return self.playable_copy(video.fingerprint)
+            return (self.opening_copy if video.partial else self.playable_copy)(video.fingerprint)
         if not self.source_is_intact(video):
             raise VideoError(f"{video.source} has moved or changed. Add it again from where it is.")
         return self.folder / video.source
@@ -95,9 +113,19 @@ class Project:
         if not path.is_file():
             return False
         status = path.stat()
-        # Copying a project changes the dates of its own files, which nothing else edits.
+        # Copying changes a file's date. Nothing else edits the project's own files.
         own = not Path(video.source).is_absolute()
-        return status.st_size == video.size and (own or status.st_mtime_ns == video.modified_ns)
+        return status.st_size == video.size and (
+            own
+            or status.st_mtime_ns == video.modified_ns
+            or fingerprint_of(path, status.st_mtime_ns) == video.fingerprint
+        )
 
     def version_folder(self, version: Record) -> Path | None:
         return self.folder / "models" / f"v{version.number}" if version.number else None
+
+
+@lru_cache(maxsize=2**14)
+def fingerprint_of(path: Path, modified_ns: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -34,7 +34,7 @@ def refresh_ranking(project: Project) -> None:
                 agreements = {
                     pair.id: {"agreement": ranker.agreement(pair.signals)}
                     for pair in pairs.of_clip(connection, clip_id)
-                    if pair.status == "pending" and pair.version_id == version.id
+                    if pair.status == "pending" and pair.version_id == version.id and pair.signals
                 }
                 pairs.change(connection, agreements)
                 clips.change(connection, clip_id, ranked_through=latest)

@@ -1,11 +1,11 @@
-"""Pair records from a file, and where in a video they belong."""
+"""Records from a file, and where in a video they belong."""
 
 import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import Field, StringConstraints, ValidationError
+from pydantic import BaseModel, Field, StringConstraints, ValidationError
 
 from app import formats
 from app.errors import AppError
@@ -13,9 +13,13 @@ from app.formats.rows import rows_of
 from app.pair_fields import MAX_TEXT_CHARACTERS, Name, PairFields, Text, first_problem
 from db.database import Record
 from gpn.question_types import infer_type
-from gpn.records import Pair, Span
+from gpn.records import Pair, Proposal, Span
 
 Option = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_TEXT_CHARACTERS)]
+Status = Literal[
+    "pending", "accepted", "rejected", "edited", "written", "imported", "disputed", "superseded"
+]
+Checked = TypeVar("Checked", bound=BaseModel)
 
 
 class PairRecord(PairFields):
@@ -24,39 +28,39 @@ class PairRecord(PairFields):
     origin: Name | None = None
     choices: Annotated[list[Option], Field(min_length=2, max_length=10)] | None = None
     extra: dict[str, Any] | None = None  # what only its own format has
-    status: (
-        Literal[
-            "pending",
-            "accepted",
-            "rejected",
-            "edited",
-            "written",
-            "imported",
-            "disputed",
-            "superseded",
-        ]
-        | None
-    ) = None
+    status: Status | None = None
 
 
-def read_records(
-    path: Path, file_format: str | None = None
-) -> Iterator[tuple[str, PairRecord, dict[str, Any]]]:
-    """Yield each record's place in the file, its checked fields, and the native record."""
+def written_records(path: Path, file_format: str | None) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield each native record, of a pair, a dialog or a caption, with its place in the file."""
     rows = rows_of(path)
     if (first := next(rows, None)) is None:
         return
     fitting = (name for name in formats.NAMES if formats.module(name).fits(first[1], path))
-    reader = formats.module(file_format or next(fitting))
-    for place, written in reader.read(itertools.chain([first], rows), path):
-        try:
-            record = PairRecord.model_validate(written)
-        except ValidationError as error:
-            raise AppError(f"{place}: {first_problem(error)}.") from error
-        if record.choices and record.answer not in record.choices:
-            raise AppError(f"{place}: the answer is not among the choices.")
-        record.type = record.type or infer_type(record.question)
-        yield place, record, written
+    yield from formats.module(file_format or next(fitting)).read(
+        itertools.chain([first], rows), path
+    )
+
+
+def checked(kind: type[Checked], written: dict[str, Any], place: str) -> Checked:
+    try:
+        return kind.model_validate(written)
+    except ValidationError as error:
+        raise AppError(f"{place}: {first_problem(error)}.") from error
+
+
+def pair_record(written: dict[str, Any], place: str) -> PairRecord:
+    record = checked(PairRecord, written, place)
+    if record.choices and record.answer not in record.choices:
+        raise AppError(f"{place}: the answer is not among the choices.")
+    record.type = record.type or infer_type(record.question)
+    return record
+
+
+def read_records(path: Path) -> Iterator[tuple[str, PairRecord, dict[str, Any]]]:
+    """Yield each pair's place in the file, its checked fields, and the native record."""
+    for place, written in written_records(path, None):
+        yield place, pair_record(written, place), written
 
 
 def span_of(fields: Record | PairFields) -> Span | None:
@@ -65,6 +69,11 @@ def span_of(fields: Record | PairFields) -> Span | None:
 
 def pair_of(fields: Record | PairFields) -> Pair:
     return Pair(fields.question, fields.answer, fields.type or "other", span_of(fields))
+
+
+def score_columns(proposal: Proposal, version: Record) -> dict[str, Any]:
+    scores = {name: value for name, value in vars(proposal).items() if name != "pair"}
+    return scores | {"version_id": version.id}
 
 
 def home_clip(clips: Sequence[Record], span: Span | None) -> Record:

@@ -36,6 +36,9 @@ class Settings:
     checking_model: str = _setting(
         ModelOptions.checking_model, "The BLIP model that checks a pair's premises and answer."
     )
+    hearing_model: str = _setting(
+        ModelOptions.hearing_model, "The Whisper model by which A-BOT hears a clip."
+    )
     use_gpu: bool = _setting(True, "Use a GPU if there is one.")
     pairs_per_clip: int = _setting(8, "The most pairs to propose for a clip.", (1, 20))
     cut_long_videos: bool = _setting(True, "Cut videos of over a minute into clips.")

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from app.project import Project
-from db import clips, pairs, versions, videos
+from db import captions, clips, dialogs, pairs, versions, videos
 from db.schema import CURATED
 
 _STATUSES = ("pending", *CURATED, "rejected", "disputed", "superseded", "waiting")
@@ -17,6 +17,8 @@ def counts(project: Project) -> dict[str, Any]:
         return {
             "clips": clips.counts(connection),
             "pairs": by_status | {"curated": sum(by_status[name] for name in CURATED)},
+            "dialogs": dialogs.counts(connection),
+            "captions": captions.count(connection),
             "backbone": project.line.backbone,
             "live_version": versions.live(connection, project.line).number,
         }
@@ -44,6 +46,7 @@ def describe(facts: dict[str, Any]) -> str:
             f"Videos: {listed(Counter(video['state'] for video in facts['videos']))}",
             f"Clips: {listed(facts['clips'])}",
             f"Pairs: {listed(facts['pairs'])}",
+            f"Dialogs: {listed(facts['dialogs'])}",
             f"Live version: {facts['live_version']}, {facts['backbone']}",
             *filter(None, map(trouble, facts["videos"])),
         ]

@@ -4,17 +4,19 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from app.dialog_records import dialog_of
 from app.errors import AppError
 from app.jobs import open_job
 from app.project import Project
-from app.records import pair_of, window
+from app.records import pair_of, span_of, window
 from app.wording import count
-from db import clips, labels
+from db import clips, dialogs, labels
 from db.database import Record
 from db.schema import CURATED
 from db.versions import Line
-from gpn.options import BACKBONES
-from gpn.records import Label, Pair, Span
+from gpn.dialog.scoring import can_be_seen, pair_of_turn
+from gpn.options import DIALOG_BACKBONES, TRAITS
+from gpn.records import Dialog, Label, Pair, Span
 from gpn.text import overlap, words
 
 MIN_CONFIRMED_PAIRS = 20
@@ -27,14 +29,15 @@ class PlannedClip:
     held_out: bool
     labels: list[Label] = field(default_factory=list)
     judged: list[tuple[Pair, bool]] = field(default_factory=list)
+    dialogs: list[Dialog] = field(default_factory=list)
 
 
 def material(project: Project, backbone: str) -> int:
     """Count the pairs that can start a training. A student needs none that people confirmed."""
-    settings, teacher = project.settings, BACKBONES[backbone].teacher
+    settings, teacher = project.settings, TRAITS[backbone].teacher
     with project.db.read() as connection:
-        confirmed = labels.counts(connection).confirmed
-        if teacher == backbone or not settings.pseudo_label_weight:
+        confirmed = labels.counts(connection, in_dialogs=backbone in DIALOG_BACKBONES).confirmed
+        if teacher == backbone or backbone in DIALOG_BACKBONES or not settings.pseudo_label_weight:
             return confirmed
         return confirmed + labels.count_confident(
             connection, teacher, settings.pseudo_label_threshold
@@ -46,9 +49,10 @@ def shortfall(project: Project, backbone: str) -> str | None:
     missing = MIN_CONFIRMED_PAIRS - material(project, backbone)
     if missing <= 0:
         return None
+    unit = "turn" if backbone in DIALOG_BACKBONES else "pair"
     return (
-        f"Fine-tuning needs {count(missing, 'more confirmed pair')}: accept, edit or write them. "
-        "One video in four is held out for testing, and its pairs do not count."
+        f"Fine-tuning needs {count(missing, f'more confirmed {unit}')}: accept, edit or write "
+        f"them. One video in four is held out for testing, and its {unit}s do not count."
     )
 
 
@@ -60,6 +64,8 @@ def request_fine_tune(project: Project, backbone: str | None = None) -> int:
 
 
 def make_plan(project: Project, line: Line) -> list[PlannedClip]:
+    if line.backbone in DIALOG_BACKBONES:
+        return _plan_dialogs(project, line)
     planned: dict[tuple[int, Span], PlannedClip] = {}
     with project.db.read() as connection:
         clip_rows = {clip.id: clip for clip in clips.usable(connection)}
@@ -75,12 +81,39 @@ def make_plan(project: Project, line: Line) -> list[PlannedClip]:
             if row.version_id and row.verdict_id:
                 entry(row, _proposed(row)).judged.append((_proposed(row), row.status == "accepted"))
 
-        settings, teacher = project.settings, BACKBONES[line.backbone].teacher
+        settings, teacher = project.settings, TRAITS[line.backbone].teacher
         # Of its own pairs, no more than people confirmed, or it would mostly be taught by itself.
         limit = labels.counts(connection).confirmed if teacher == line.backbone else None
         threshold = settings.pseudo_label_threshold if settings.pseudo_label_weight else math.inf
         for row in labels.confident(connection, teacher, threshold, limit):
             entry(row, pair_of(row)).labels.append(Label(pair_of(row), "pseudo"))
+    return list(planned.values())
+
+
+def _plan_dialogs(project: Project, line: Line) -> list[PlannedClip]:
+    """A turn that is neither confirmed nor confident is history for the later ones, and no more."""
+    planned: dict[tuple[int, Span], PlannedClip] = {}
+    with project.db.read() as connection:
+        clip_rows = {clip.id: clip for clip in clips.usable(connection) if not clip.flag}
+        # As with pairs, the pretrained agents must not mostly be taught by themselves.
+        teaches_itself = TRAITS[line.backbone].teacher == line.backbone
+        room = labels.counts(connection, in_dialogs=True).confirmed if teaches_itself else math.inf
+        for row, turns in dialogs.every(connection):
+            if not (clip := clip_rows.get(row.clip_id)) or not turns:
+                continue
+            guessing = room > 0 and not clip.held_out and project.settings.pseudo_label_weight
+            threshold = project.settings.pseudo_label_threshold if guessing else math.inf
+            dialog = dialog_of(connection, row, turns, threshold)
+            room -= sum(turn.source == "pseudo" for turn in dialog.turns)
+            if any(turn.source for turn in dialog.turns):
+                key = clip.id, window(clip, span_of(turns[0]))
+                entry = planned.setdefault(key, PlannedClip(*key, clip.held_out))
+                entry.dialogs.append(dialog)
+                entry.labels += [
+                    Label(pair_of_turn(turn), turn.source)
+                    for turn in dialog.turns
+                    if turn.source and (can_be_seen(turn) or not clip.held_out)
+                ]
     return list(planned.values())
 
 

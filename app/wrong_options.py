@@ -2,42 +2,96 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
 
-from app.errors import AppError
+from sqlalchemy import Connection
+
 from app.formats.rows import Row
-from gpn.text import overlap
+from db import options
+from db.schema import CURATED
+from gpn.text import overlap, words
 
-_OPTIONS = 5
 _POOL = 400  # different answers of each type
+_DRAWN = 40
+_NEITHER = ["it is never shown", "only in a picture on the wall", "only in a reflection"]
+# For a project with too few answers of its own.
+_SPARE = {
+    "number": [str(number) for number in range(1, 13)],
+    "color": [
+        "red",
+        "blue",
+        "green",
+        "yellow",
+        "black",
+        "white",
+        "brown",
+        "pink",
+        "purple",
+        "gray",
+    ],
+}
+_THINGS = [
+    "a ladder",
+    "a violin",
+    "a kite",
+    "an anchor",
+    "a cactus",
+    "a lantern",
+    "a sled",
+    "a drum",
+]
 
 
-def with_choices(records: Iterable[Row], every: Iterable[Row]) -> Iterator[Row]:
-    """Keep imported options. Make others from `every` pair's answers, and mark them unchecked."""
-    pools: dict[str, dict[str, None]] = defaultdict(dict)
-    of_video: dict[str, set[str]] = defaultdict(set)
-    for record in every:
-        of_video[record["video"]].add(record["answer"])
-        if len(pools[record["type"]]) < _POOL:
-            pools[record["type"]][record["answer"]] = None
+class AnswerPool:
+    def __init__(self, pairs: Iterable[Sequence[Any]]) -> None:
+        """Take each pair's type, answer and video."""
+        self.of_video: dict[str, set[str]] = defaultdict(set)
+        answers: dict[str, dict[str, None]] = defaultdict(dict)
+        for kind, answer, video in pairs:
+            self.of_video[video].add(answer)
+            if len(answers[kind]) < _POOL and options.SEPARATOR not in answer:
+                answers[kind][answer] = None
+        self._by_type = {kind: list(own) for kind, own in answers.items()}
 
-    made = 0
+    def rivals(self, key: str, kind: str, right: str, true_here: Collection[str]) -> Iterator[str]:
+        """Yield other videos' answers, of the same type as far as they go. No two are alike."""
+        if (said := words(right)[:1]) in (["yes"], ["no"]):
+            yield from ("no" if said == ["yes"] else "yes", *_NEITHER)
+            return
+        chance, taken = random.Random(key), [right]
+        others = [] if kind in _SPARE else [o for k, o in self._by_type.items() if k != "yes_no"]
+        for answers in (self._by_type.get(kind, []), _SPARE.get(kind, []), *others, _THINGS):
+            for answer in chance.sample(answers, min(len(answers), _DRAWN)):
+                # Whatever answers another question on this video may well answer this one too.
+                avoided = taken if answers is _THINGS else (*taken, *true_here)
+                if not any(overlap(answer, each) > 0.3 for each in avoided):
+                    taken.append(answer)
+                    yield answer
+
+
+def with_choices(
+    connection: Connection, records: Iterable[Row], every: Iterable[Row]
+) -> Iterator[Row]:
+    """Keep imported options, or else proposed ones, or else draw on `every` pair's answers."""
+    pool = AnswerPool((each["type"], each["answer"], each["video"]) for each in every)
+    any_proposed, made = options.any_made(connection), 0
     for record in records:
-        if len(record.get("choices", ())) != _OPTIONS:
-            wrong = _wrong(record, pools, of_video[record["video"]])
-            wrong.insert(made % _OPTIONS, record["answer"])  # each position as often as the others
-            extra = record.get("extra", {}) | {"options_checked": False}
+        if len(record.get("choices", ())) != options.COUNT + 1:
+            found = options.of_pair(connection, record["id"]) if any_proposed else None
+            # They were judged beside the pair as it then stood.
+            stands = found and (found.question, found.extra["right"]) == (
+                record["question"],
+                record["answer"],
+            )
+            if found and stands and found.status != "rejected":
+                wrong, checked = options.split(found.answer), found.status in CURATED
+            else:
+                true_here = pool.of_video[record["video"]]
+                rivals = pool.rivals(record["id"], record["type"], record["answer"], true_here)
+                wrong, checked = list(islice(rivals, options.COUNT)), False
+            wrong.insert(made % (options.COUNT + 1), record["answer"])  # each position in turn
+            extra = record.get("extra", {}) | {"options_checked": checked}
             record, made = record | {"choices": wrong, "extra": extra}, made + 1
         yield record
-
-
-def _wrong(record: Row, pools: dict[str, dict[str, None]], true_here: set[str]) -> list[str]:
-    chance, wrong = random.Random(record["id"]), list[str]()
-    for kind in sorted(pools, key=lambda kind: kind != record["type"]):
-        for answer in chance.sample(list(pools[kind]), min(len(pools[kind]), 40)):
-            # Whatever answers another question on this video may well answer this one too.
-            if not any(overlap(answer, taken) > 0.3 for taken in (*true_here, *wrong)):
-                wrong.append(answer)
-            if len(wrong) == _OPTIONS - 1:
-                return wrong
-    raise AppError("There are too few different answers to make four wrong options for each pair.")

@@ -129,6 +129,20 @@ def fine_tuning(project: Path, pairs: Path, trained: int, tested: int) -> None:
 
 
 @benchmarks.command()
+@click.argument("videos", type=_FOLDER)
+def dialog(videos: Path) -> None:
+    """Seconds a clip for a scored dialog of ten rounds, with no labels."""
+    _run("dialog", videos)
+
+
+@benchmarks.command("hidden-events")
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+def hidden_events(folder: Path) -> None:
+    """How often Q-BOT names what only A-BOT saw or heard, on drawn clips."""
+    _run("hidden_events", folder)
+
+
+@benchmarks.command()
 @click.option("--steps", default=20, help="Training steps to time.")
 def gpu(steps: int) -> None:
     """Proposing and fine-tuning at the real size, with random weights and no network."""

@@ -31,6 +31,7 @@ class Size:
     pixel_shuffle: int
     matcher_pixels: int
     checker_pixels: int
+    ears: tuple[int, int, int, int]  # Whisper's width, inner width, layers and heads
 
 
 def _layers(width: int, inner: int, count: int, heads: int) -> dict[str, int]:
@@ -46,9 +47,17 @@ REAL = Size(
     4,
     224,
     384,
+    (512, 2048, 6, 8),
 )
 TINY = Size(
-    640, _layers(64, 128, 2, 4) | {"num_key_value_heads": 2}, _layers(32, 64, 1, 2), 64, 2, 32, 32
+    640,
+    _layers(64, 128, 2, 4) | {"num_key_value_heads": 2},
+    _layers(32, 64, 1, 2),
+    64,
+    2,
+    32,
+    32,
+    (16, 32, 1, 2),
 )
 
 
@@ -99,7 +108,7 @@ def save_random_models(folder: Path, size: Size) -> ModelOptions:
     torch.manual_seed(0)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    writer, matcher, checker = (folder / name for name in ("writer", "matcher", "checker"))
+    writer, matcher, checker, ears = (folder / n for n in ("writer", "matcher", "checker", "ears"))
 
     frame = {"longest_edge": size.frame_pixels}
     transformers.SmolVLMProcessor(
@@ -139,4 +148,23 @@ def save_random_models(folder: Path, size: Size) -> ModelOptions:
         vision_config={"image_size": size.checker_pixels, "patch_size": 16, **size.encoder},
     )
     transformers.BlipForQuestionAnswering(config).save_pretrained(checker)
-    return ModelOptions(str(writer), str(matcher), str(checker))
+
+    transformers.WhisperProcessor(
+        transformers.WhisperFeatureExtractor(), tokenizer()
+    ).save_pretrained(ears)
+    width, inner, layers, heads = size.ears
+    config = transformers.WhisperConfig(
+        vocab_size=size.vocabulary,
+        d_model=width,
+        **{
+            f"{half}_{name}": value
+            for half in ("encoder", "decoder")
+            for name, value in (("ffn_dim", inner), ("layers", layers), ("attention_heads", heads))
+        },
+        **ends,
+        pad_token_id=0,
+        decoder_start_token_id=1,
+        begin_suppress_tokens=None,
+    )
+    transformers.WhisperForConditionalGeneration(config).save_pretrained(ears)
+    return ModelOptions(*map(str, (writer, matcher, checker, ears)))

@@ -16,7 +16,9 @@ _RIVALS_SEARCHED = 200
 
 def mark(connection: Connection, k: int, clip_id: int, key: str, name: str | None) -> None:
     """A marked pair counts once the owner, or a ruling, has said whether it is right."""
-    connection.execute(update(pairs).filter_by(clip_id=clip_id, key=key).values(mark=name))
+    connection.execute(
+        update(pairs).filter_by(clip_id=clip_id, key=key, part=None).values(mark=name)
+    )
     consensus.settle_clip(connection, clip_id, k)
 
 
@@ -35,7 +37,11 @@ def plant(
 
 def answers_elsewhere(connection: Connection, clip_id: int, question_type: str) -> list[str]:
     """Return other clips' answers of a type, from which a wrong pair can be made."""
-    query = select(pairs.c.answer).where(pairs.c.type == question_type, pairs.c.clip_id != clip_id)
+    query = (
+        select(pairs.c.answer)
+        .filter_by(type=question_type, part=None)
+        .where(pairs.c.clip_id != clip_id)
+    )
     return list(connection.scalars(query.limit(_RIVALS_SEARCHED)))
 
 

@@ -6,30 +6,49 @@ from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import (
+    ColumnElement,
     Connection,
     Select,
     Update,
     bindparam,
     exists,
+    false,
     func,
     literal_column,
+    or_,
     select,
     update,
 )
 
-from db import queue_order
+from db import facts, queue_order
 from db.database import Record
 from db.schema import assignments, clips, pairs, videos
 
 WITH_VIDEO = select(
     clips,
     *videos.c["name", "source", "size", "modified_ns", "fingerprint", "copied", "duration"],
-    *videos.c["frame_seconds", "held_out"],
+    *videos.c["frame_seconds", "held_out", "partial"],
 ).join_from(clips, videos)
 # The literal lets SQLite see that the partial index applies.
 IS_OPEN = (clips.c.open_pairs > literal_column("0")) & clips.c.flag.is_(None)
 IS_USABLE = clips.c.error.is_(None)
-_NEEDS_PROPOSALS = clips.c.version_id.is_(None) & IS_USABLE
+PROPOSED_BY = {"pairs": clips.c.version_id, "dialogs": clips.c.dialog_version_id}
+
+
+def wanted_kinds(connection: Connection) -> list[str]:
+    """Return what the app proposes in the background."""
+    chosen = facts.get(connection, "proposes")
+    return ["pairs"] if chosen is None else chosen
+
+
+def want(connection: Connection, kinds: Sequence[str], *, unless_chosen: bool = False) -> None:
+    if not unless_chosen or facts.get(connection, "proposes") is None:
+        facts.put(connection, "proposes", list(kinds))
+
+
+def needs_proposals(connection: Connection) -> ColumnElement[bool]:
+    columns = (PROPOSED_BY[kind] for kind in wanted_kinds(connection) if kind in PROPOSED_BY)
+    return or_(false(), *(column.is_(None) for column in columns)) & IS_USABLE
 
 
 def free_queue() -> Select[*tuple[Any, ...]]:
@@ -60,15 +79,25 @@ def is_in_queue(connection: Connection, clip_id: int) -> bool:
     return connection.execute(free_queue().where(clips.c.id == clip_id)).first() is not None
 
 
-def next_unproposed(connection: Connection, limit: int) -> Sequence[Record]:
-    query = WITH_VIDEO.where(_NEEDS_PROPOSALS).order_by(clips.c.id).limit(limit)
-    return connection.execute(query).all()
+def next_unproposed(connection: Connection, kind: str, limit: int) -> Sequence[Record]:
+    query = WITH_VIDEO.where(PROPOSED_BY[kind].is_(None), IS_USABLE).order_by(clips.c.id)
+    return connection.execute(query.limit(limit)).all()
 
 
-def proposed_by_others(connection: Connection, version_id: int, limit: int) -> Sequence[Record]:
-    return connection.execute(
-        free_queue().where(clips.c.version_id != version_id).limit(limit)
-    ).all()
+def count_unproposed(connection: Connection, kind: str) -> int:
+    query = select(func.count()).where(PROPOSED_BY[kind].is_(None), IS_USABLE)
+    return connection.execute(query).scalar_one()
+
+
+def any_proposed(connection: Connection, kind: str) -> bool:
+    return bool(connection.scalar(select(exists().where(PROPOSED_BY[kind].is_not(None)))))
+
+
+def proposed_by_others(
+    connection: Connection, kind: str, version_id: int, limit: int
+) -> Sequence[Record]:
+    query = free_queue().where(PROPOSED_BY[kind] != version_id)
+    return connection.execute(query.limit(limit)).all()
 
 
 def next_unscored(connection: Connection) -> Record | None:
@@ -83,7 +112,7 @@ def next_unscored(connection: Connection) -> Record | None:
 def counts(connection: Connection) -> dict[str, int]:
     conditions = {
         "total": IS_USABLE,
-        "unproposed": _NEEDS_PROPOSALS,
+        "unproposed": needs_proposals(connection),
         "open": IS_OPEN & IS_USABLE,
         "flagged": clips.c.flag.is_not(None),
     }

@@ -6,26 +6,19 @@ from typing import Any
 from sqlalchemy import Connection, Select, func, select
 
 from db.database import Record
-from db.pairs import CURRENT
-from db.schema import CURATED, clips, pairs, verdicts, versions, videos
+from db.pairs import BY_A_PERSON, CURRENT, IS_PAIR
+from db.schema import CURATED, clips, pairs, versions, videos
 
-# Changing only a type or a span, or taking the pretester's answer, leaves the model's own words.
-_REWORDED = (verdicts.c.question != pairs.c.question) | (
-    (verdicts.c.answer != pairs.c.answer)
-    & verdicts.c.answer.is_distinct_from(pairs.c.pretester_answer)
-)
-_BY_A_PERSON = pairs.c.status.in_(CURATED) & (
-    (pairs.c.source != "model") | ((pairs.c.status == "edited") & _REWORDED)
-)
-_USABLE = (
+_ON_USABLE_CLIPS = (
     CURRENT.join(clips, clips.c.id == pairs.c.clip_id)
     .join(videos, videos.c.id == clips.c.video_id)
     .where(clips.c.error.is_(None), clips.c.flag.is_(None))
 )
+_USABLE = _ON_USABLE_CLIPS.where(IS_PAIR)
 
 
 def reviewed(connection: Connection) -> Iterable[Record]:
-    query = _USABLE.add_columns(_BY_A_PERSON.label("by_a_person"))
+    query = _USABLE.add_columns(BY_A_PERSON.label("by_a_person"))
     query = query.where(pairs.c.status.in_((*CURATED, "rejected")))
     return connection.execute(query.order_by(pairs.c.id)).yield_per(2000)
 
@@ -53,13 +46,14 @@ def _confident(backbone: str, threshold: float) -> Select[*tuple[Any, ...]]:
     )
 
 
-def counts(connection: Connection) -> Record:
+def counts(connection: Connection, *, in_dialogs: bool = False) -> Record:
     """Count the `confirmed` pairs to train on, and the `gate_videos` to judge by."""
+    usable = _ON_USABLE_CLIPS.where(pairs.c.dialog_id.is_not(None)) if in_dialogs else _USABLE
     return connection.execute(
-        _USABLE.with_only_columns(
+        usable.with_only_columns(
             func.count().filter(pairs.c.status.in_(CURATED), ~videos.c.held_out).label("confirmed"),
             func.count(videos.c.id.distinct())
-            .filter(_BY_A_PERSON, videos.c.held_out)
+            .filter(BY_A_PERSON, videos.c.held_out)
             .label("gate_videos"),
         )
     ).one()

@@ -13,6 +13,7 @@ from sqlalchemy import (
     Double,
     Integer,
     bindparam,
+    case,
     delete,
     exists,
     func,
@@ -106,11 +107,11 @@ _HELD = (
     .join(clips)
     .where(_MINE, assignments.c.clip_id.in_(bindparam("clips", expanding=True)))
 )
-# A clip's pairs with this reviewer's own verdict, and nothing of anyone else's.
+# A clip's dialogs in order, then its pairs, with this reviewer's own verdict and no one else's.
 _PAIRS = (
     select(
         *pairs.c["key", "source", "mark", "truth", "agreement", "pretester_answer", "author_id"],
-        *pairs.c[CONTENT],
+        *pairs.c[(*CONTENT, "status", "part", "dialog_id", "extra")],
         _HAS_ROOM.label("has_room"),
         *verdicts.c["action", "reason"],
         *(verdicts.c[name].label(f"my_{name}") for name in CONTENT),
@@ -118,7 +119,12 @@ _PAIRS = (
     .outerjoin_from(pairs, votes, _MY_VOTE)
     .outerjoin(verdicts, verdicts.c.id == votes.c.verdict_id)
     .where(pairs.c.clip_id == bindparam("clip"), pairs.c.status != "superseded")
-    .order_by(pairs.c.agreement.desc().nulls_last(), pairs.c.id)
+    .order_by(
+        pairs.c.dialog_id.nulls_last(),
+        pairs.c.part == "description",
+        case((pairs.c.part.is_(None), pairs.c.agreement)).desc().nulls_last(),
+        pairs.c.id,
+    )
 )
 _COUNTS = select(assignments.c.kind, func.count()).where(_MINE).group_by(assignments.c.kind)
 

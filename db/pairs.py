@@ -13,6 +13,15 @@ from db.schema import COUNTED, CURATED, pairs, reviewers, verdicts, votes
 CONTENT = ("question", "answer", "type", "start", "end")
 
 _REAL = pairs.c.source != "planted"
+IS_PAIR = pairs.c.part.is_(None)
+# Changing only a type or a span, or taking the pretester's answer, leaves the model's own words.
+_REWORDED = (verdicts.c.question != pairs.c.question) | (
+    (verdicts.c.answer != pairs.c.answer)
+    & verdicts.c.answer.is_distinct_from(pairs.c.pretester_answer)
+)
+BY_A_PERSON = pairs.c.status.in_(CURATED) & (
+    (pairs.c.source != "model") | ((pairs.c.status == "edited") & _REWORDED)
+)
 _EDITED = verdicts.c.action == "edit"
 # Each pair as it now stands, with what was first proposed under `proposed_...`.
 CURRENT = select(
@@ -41,7 +50,7 @@ def replace_proposals(
 ) -> None:
     """Store a version's proposals for a clip, in place of an older version's unjudged ones."""
     unjudged = update(pairs).filter_by(
-        clip_id=clip.id, source="model", status="pending", votes=0, mark=None
+        clip_id=clip.id, source="model", status="pending", votes=0, mark=None, part=None
     )
     if proposals:  # a version with nothing to say must not take the clip out of the queue
         connection.execute(unjudged.values(status="superseded"))
@@ -97,7 +106,7 @@ def for_export(
         .join_from(votes, reviewers)
         .where(votes.c.pair_id == pairs.c.id, votes.c.kind.in_(COUNTED), ~reviewers.c.excluded)
         .label("reviewers"),
-    ).where(_REAL)
+    ).where(_REAL, IS_PAIR)
     if not with_waiting:
         query = query.where(pairs.c.clip_id.is_not(None))
     if statuses is not None:
@@ -113,7 +122,9 @@ def waiting_for(connection: Connection, video_key: str) -> Sequence[Record]:
 def judged_signals(connection: Connection, version_id: int, limit: int) -> Sequence[Record]:
     """Return the signals and status of the latest judged pairs that this version scored."""
     query = select(pairs.c.signals, pairs.c.status).where(
-        pairs.c.version_id == version_id, pairs.c.verdict_id.is_not(None)
+        pairs.c.version_id == version_id,
+        pairs.c.verdict_id.is_not(None),
+        pairs.c.signals.is_not(None),
     )
     return connection.execute(query.order_by(pairs.c.verdict_id.desc()).limit(limit)).all()
 
@@ -129,20 +140,21 @@ def latest_judged(connection: Connection, limit: int) -> Sequence[Record]:
 
 def latest_proposed(connection: Connection, limit: int) -> Sequence[Record]:
     query = select(*pairs.c[CONTENT]).where(
-        pairs.c.source == "model", pairs.c.status != "superseded"
+        pairs.c.source == "model", pairs.c.status != "superseded", IS_PAIR
     )
     return connection.execute(query.order_by(pairs.c.id.desc()).limit(limit)).all()
 
 
 def curated_by_type(connection: Connection) -> dict[str, int]:
     kind = CURRENT.selected_columns["type"]
-    query = CURRENT.with_only_columns(kind, func.count()).where(pairs.c.status.in_(CURATED))
+    query = CURRENT.with_only_columns(kind, func.count()).where(
+        pairs.c.status.in_(CURATED), IS_PAIR
+    )
     return dict(connection.execute(query.group_by(kind)).all())
 
 
-def counts(connection: Connection) -> dict[str, int]:
+def counts(connection: Connection, *, with_parts: bool = False) -> dict[str, int]:
     """Count by status. Pairs without their video count as `waiting` only."""
     status = case((pairs.c.clip_id.is_(None), "waiting"), else_=pairs.c.status)
-    return dict(
-        connection.execute(select(status, func.count()).where(_REAL).group_by(status)).all()
-    )
+    query = select(status, func.count()).where(_REAL, IS_PAIR | with_parts)
+    return dict(connection.execute(query.group_by(status)).all())

@@ -40,6 +40,10 @@ def _created_at() -> Column[float]:
     return Column("created_at", Double, nullable=False, default=time.time)
 
 
+def _index_where(name: str, column: str, condition: str) -> Index:
+    return Index(name, column, sqlite_where=text(condition), postgresql_where=text(condition))
+
+
 facts = Table(
     "facts",
     metadata,
@@ -115,6 +119,7 @@ videos = Table(
     Column("job_id", ForeignKey("jobs.id")),
     Column("copied", Boolean),
     Column("damaged", Boolean),
+    Column("partial", Boolean, nullable=False, default=False),  # only its first clip is ready
     Column("duration", Double),
     Column("frame_seconds", Double),
     Column("width", Integer),
@@ -156,17 +161,37 @@ clips = Table(
     Column("start", Double, nullable=False),
     Column("end", Double, nullable=False),
     Column("version_id", ForeignKey("versions.id"), index=True),  # what last proposed for it
+    Column("dialog_version_id", ForeignKey("versions.id"), index=True),
     Column("ranked_through", Integer, nullable=False, default=0),
     Column("open_pairs", Integer, nullable=False, default=0),
     Column("priority", Double, nullable=False, default=0),
     Column("flag", Text),
     Column("error", Text),
-    Index(
-        "ix_clips_queue",
-        "priority",
-        sqlite_where=text("open_pairs > 0"),
-        postgresql_where=text("open_pairs > 0"),
-    ),
+    _index_where("ix_clips_queue", "priority", "open_pairs > 0"),
+)
+
+captions = Table(
+    "captions",
+    metadata,
+    _id(),
+    Column("video_name", Text, nullable=False),  # as its file spelled it
+    Column("video_key", Text, nullable=False, index=True),
+    Column("text", Text, nullable=False),
+)
+
+dialogs = Table(
+    "dialogs",
+    metadata,
+    _id(),
+    Column("key", Text, nullable=False, unique=True),
+    Column("video_name", Text, nullable=False),
+    Column("clip_id", ForeignKey("clips.id"), index=True),  # null: waiting for its video
+    Column("version_id", ForeignKey("versions.id")),  # null: imported
+    Column("caption", Text),
+    Column("extra", JSON(none_as_null=True)),  # what else its file said of it
+    Column("finished", Boolean, nullable=False, default=True, index=True),
+    Column("wanted", Text),  # by a reviewer who waits: the next `round`, or the `rest`
+    Column("request", Text),  # the last such, so that resending it is safe
 )
 
 # Text, type and span never change, but for a writer's corrections before anyone else judges.
@@ -199,20 +224,15 @@ pairs = Table(
     Column("truth", Boolean),  # whether the owner, or a ruling, found it right as it stands
     Column("mark", Text),  # gold, practice
     Column("author_id", ForeignKey("reviewers.id")),
+    Column("part", Text),  # null for a pair; round, description, options
+    Column("dialog_id", ForeignKey("dialogs.id")),
+    Column("of_pair_id", ForeignKey("pairs.id")),  # whose wrong options these are
+    _index_where("ix_pairs_dialog", "dialog_id", "dialog_id IS NOT NULL"),
+    _index_where("ix_pairs_options", "of_pair_id", "of_pair_id IS NOT NULL"),
     Index("ix_pairs_clip_status", "clip_id", "status"),
     Index("ix_pairs_version_status", "version_id", "status"),
-    Index(
-        "ix_pairs_marked",
-        "mark",
-        sqlite_where=text("mark IS NOT NULL"),
-        postgresql_where=text("mark IS NOT NULL"),
-    ),
-    Index(
-        "ix_pairs_waiting",
-        "video_key",
-        sqlite_where=text("clip_id IS NULL"),
-        postgresql_where=text("clip_id IS NULL"),
-    ),
+    _index_where("ix_pairs_marked", "mark", "mark IS NOT NULL"),
+    _index_where("ix_pairs_waiting", "video_key", "clip_id IS NULL"),
 )
 
 # Append-only: an undo is a new row.

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, update
 
-from db import consensus
+from db import consensus, options
 from db import pairs as pair_queries
 from db.database import Record
 from db.errors import StorageError
@@ -21,7 +21,7 @@ _CIRCUMSTANCES = (
         assignments.c.kind,
         (clips.c.end - clips.c.start).label("length"),
         *videos.c["name", "duration"],
-        *pairs.c["id", "clip_id", "source", "author_id", *pair_queries.CONTENT],
+        *pairs.c["id", "clip_id", "source", "author_id", "part", "extra", *pair_queries.CONTENT],
         select(verdicts.c.id).where(verdicts.c.key == bindparam("key")).label("stored"),
         votes.c.verdict_id.label("earlier"),
     )
@@ -70,6 +70,8 @@ def record(
         found = connection.execute(_CIRCUMSTANCES, asked).one()
     elif action == "write" or found.clip_id != clip_id:
         raise StorageError("This pair does not belong to the clip.")
+    if action == "edit" and content and found.part == "options":
+        options.check(content["answer"], found.extra["right"])
     if action == "edit" and content == {n: getattr(found, n) for n in pair_queries.CONTENT}:
         action, content = "accept", None
     # Until someone else has judged it, a writer's correction is the text that others are to see.

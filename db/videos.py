@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, case, delete, func, insert, select, update
 
+from db import clips as clip_queries
 from db.database import Record
 from db.schema import CURATED, clips, pairs, videos
 
@@ -27,19 +28,20 @@ def change(connection: Connection, video_id: int, **values: Any) -> None:
 
 def forget(connection: Connection, video_id: int) -> None:
     """Remove a video that never became ready."""
-    connection.execute(delete(videos).where(videos.c.id == video_id))
+    connection.execute(delete(videos).where(videos.c.id == video_id, videos.c.state != "ready"))
 
 
 def make_ready(
     connection: Connection, video_id: int, spans: Sequence[tuple[float, float]], **values: Any
 ) -> str:
-    """Store the video's clips, and settle its side of the split for good; return its name."""
-    # Counting, unlike hashing, gives even a small project its share of held-out videos.
-    earlier = connection.execute(select(func.count(videos.c.fingerprint))).scalar_one()
-    held_out = earlier % HELD_OUT_EVERY == 1
-    change(connection, video_id, state="ready", error=None, held_out=held_out, **values)
-    rows = [{"video_id": video_id, "start": start, "end": end} for start, end in spans]
-    connection.execute(insert(clips), rows)
+    """Store more clips, and settle the video's side of the split for good; return its name."""
+    if not (video := find(connection, id=video_id)) or video.held_out is None:
+        # Counting, unlike hashing, gives even a small project its share of held-out videos.
+        earlier = connection.execute(select(func.count(videos.c.fingerprint))).scalar_one()
+        values["held_out"] = earlier % HELD_OUT_EVERY == 1
+    change(connection, video_id, state="ready", error=None, **values)
+    if rows := [{"video_id": video_id, "start": start, "end": end} for start, end in spans]:
+        connection.execute(insert(clips), rows)
     return connection.execute(select(videos.c.name).where(videos.c.id == video_id)).scalar_one()
 
 
@@ -58,7 +60,7 @@ def overview(connection: Connection, limit: int) -> Sequence[Record]:
     shown = select(videos.c.id).order_by(first, videos.c.id.desc()).limit(limit)
     summaries = {
         "clips": func.count(),
-        "unproposed": func.count() - func.count(clips.c.version_id),
+        "unproposed": func.count().filter(clip_queries.needs_proposals(connection)),
         "open_pairs": func.sum(clips.c.open_pairs),
         "flag": func.max(clips.c.flag),
         "clip_error": func.max(clips.c.error),

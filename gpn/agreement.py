@@ -38,6 +38,7 @@ _PRETRAINED = {
     "answer_in_clip": 0.34,
     "denial": 1.05,
     "question_likelihood": 0.5,  # not fitted: only fine-tuned versions give it
+    "unseen": 1.5,  # nor is this: a dialog's turn that no picture settles
     "type:color": -0.5,
     "type:location": 0.2,
     "type:motion": 0.4,

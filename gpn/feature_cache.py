@@ -1,9 +1,12 @@
 """Encoded frames on disk, so that each clip is encoded once per model."""
 
+import json
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
+import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save_file
 from torch import Tensor
@@ -29,3 +32,11 @@ class FeatureCache:
         with atomic_path(path) as scratch:
             save_file({"features": features}, scratch)
         return features
+
+
+def cached_json(folder: Path, compute: Callable[[Clip], Any]) -> Callable[[Clip], Any]:
+    """Keep text that a model wrote about each clip beside the features."""
+    cache = FeatureCache(
+        folder, lambda clip: torch.tensor(list(json.dumps(compute(clip)).encode())).byte()
+    )
+    return lambda clip: json.loads(cache.get(clip).numpy().tobytes())

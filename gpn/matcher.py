@@ -1,5 +1,6 @@
 """Frames and texts in one space, by an image-text model. This catches false premises."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +23,7 @@ class Matcher:
         self.files = files
         self._device = device
         self.frames = FeatureCache(cache_folder / files.identity, self._encode_frames)
+        self.regions = FeatureCache(self.frames.folder / "regions", self._encode_regions)
 
     @cached_property
     def _parts(self) -> tuple[Any, Any]:
@@ -61,12 +63,23 @@ class Matcher:
         ).input_ids.to(self._device.torch_device)
         return normalize(model.get_text_features(tokens).pooler_output.float()).cpu()
 
-    @torch.no_grad()
     def _encode_frames(self, clip: Clip) -> Tensor:
+        return normalize(self._see(clip, clip.times(FRAMES_PER_CLIP)).pooler_output.float())
+
+    @torch.no_grad()
+    def _encode_regions(self, clip: Clip) -> Tensor:
+        """Return [4, 5, D]: even frames from first to last, each whole and in quarters."""
+        first, last = clip.ends().times(2)
+        patches = self._see(clip, [first, clip.at(1 / 3), clip.at(2 / 3), last]).last_hidden_state
+        grid = patches.unflatten(1, (math.isqrt(patches.shape[1]), -1))
+        quarters = (part.flatten(1, 2) for half in grid.chunk(2, 1) for part in half.chunk(2, 2))
+        pool = self._parts[0].vision_model.head
+        return normalize(torch.stack([*map(pool, (patches, *quarters))], 1).float(), dim=-1).half()
+
+    @torch.no_grad()
+    def _see(self, clip: Clip, times: Sequence[float]) -> Any:
         model, processor = self._parts
         pixels = processor.image_processor(
-            clip.read_frames(clip.times(FRAMES_PER_CLIP)),
-            input_data_format="channels_last",
-            return_tensors="pt",
+            clip.read_frames(times), input_data_format="channels_last", return_tensors="pt"
         ).pixel_values.to(self._device.torch_device, self._device.dtype)
-        return normalize(model.get_image_features(pixels).pooler_output.float())
+        return model.get_image_features(pixels)

@@ -9,12 +9,17 @@ from gpn.compact.backbone import CompactBackbone
 from gpn.compact.design import Design
 from gpn.compact.features import Features, paper_features, ranking_features
 from gpn.device import choose_device
+from gpn.dialog.agents import DialogBackbone
+from gpn.dialog.compact.backbone import CompactDialogBackbone
+from gpn.dialog.compact.tensors import Senses
+from gpn.hearing import Hearing
 from gpn.hub import ModelFiles, fetch_model
 from gpn.matcher import Matcher
-from gpn.options import ModelOptions
+from gpn.options import DIALOG_BACKBONES, ModelOptions
 from gpn.records import Report, report_nothing
 
 if TYPE_CHECKING:
+    from gpn.pretrained.backbone import PretrainedBackbone
     from gpn.pretrained.language_model import LanguageModel
 
 
@@ -28,15 +33,25 @@ class Models:
         self.options = options
         self.cache_folder = cache_folder
         self._report = report
-        self._backbones: dict[str, Backbone] = {}
+        self._compact: Backbone | None = None
 
     def backbone(self, name: str) -> Backbone:
-        if name not in self._backbones:
-            preset = self.options.compact_preset
-            self._backbones[name] = (
-                self.compact(preset) if name == "compact" else self._pretrained()
-            )
-        return self._backbones[name]
+        if name == "pretrained":
+            return self._pretrained
+        self._compact = self._compact or self.compact(self.options.compact_preset)
+        return self._compact
+
+    def dialog_backbone(self, name: str) -> DialogBackbone:
+        return self.compact_dialog if name == "compact-dialog" else self._pretrained_dialog
+
+    def either_backbone(self, name: str) -> Backbone | DialogBackbone:
+        return self.dialog_backbone(name) if name in DIALOG_BACKBONES else self.backbone(name)
+
+    @cached_property
+    def compact_dialog(self) -> CompactDialogBackbone:
+        eyes, ears = self._matcher, self._hearing
+        name = f"{eyes.files.identity} and {ears.files.identity}"
+        return CompactDialogBackbone(Senses(name, eyes.regions.get, ears.features), self.device)
 
     def compact(self, preset: str) -> CompactBackbone:
         if preset == "paper":
@@ -68,7 +83,20 @@ class Models:
 
             return LanguageModel(files, device=self.device, cache_folder=self.cache_folder)
 
-    def _pretrained(self) -> Backbone:
+    @cached_property
+    def _hearing(self) -> Hearing:
+        files = self.fetch(self.options.hearing_model)
+        return Hearing(files, device=self.device, cache_folder=self.cache_folder)
+
+    @cached_property
+    def _pretrained_dialog(self) -> DialogBackbone:
+        backbone = self._pretrained
+        from gpn.dialog.pretrained.backbone import PretrainedDialogBackbone
+
+        return PretrainedDialogBackbone(backbone, self._hearing)
+
+    @cached_property
+    def _pretrained(self) -> "PretrainedBackbone":
         matcher, model = self._matcher, self.language_model()
         from gpn.pretrained.backbone import PretrainedBackbone
         from gpn.pretrained.checker import Checker

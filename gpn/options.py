@@ -25,6 +25,12 @@ BACKBONES = {
     "pretrained": Traits("Pretrained: works with no labels", True, 1, teacher="pretrained"),
     "compact": Traits("Compact: fast, once it is trained", False, 64, "pretrained", long_shot=0.2),
 }
+# Each backbone also has a line of versions that hold dialogs. Its pretester scores their rounds.
+DIALOG_BACKBONES = {
+    "pretrained-dialog": Traits("Pretrained, for dialogs", True, 1, "pretrained-dialog"),
+    "compact-dialog": Traits("Compact, for dialogs", False, 16, "pretrained-dialog"),
+}
+TRAITS = BACKBONES | DIALOG_BACKBONES
 DEFAULT_BACKBONE = "pretrained"
 
 
@@ -33,6 +39,7 @@ class ModelOptions:
     model: str = DEFAULT_MODEL
     ranking_model: str = DEFAULT_RANKING_MODEL
     checking_model: str = DEFAULT_CHECKING_MODEL
+    hearing_model: str = "openai/whisper-base"
     use_gpu: bool = True
     compact_preset: str = "default"
     frame_model: str = "timm/resnet50.a1_in1k"
@@ -41,8 +48,10 @@ class ModelOptions:
 
     def base_model(self, backbone: str) -> str:
         """Name what a backbone's versions are built on, and cannot be used without."""
-        if backbone == "pretrained":
+        if backbone in ("pretrained", "pretrained-dialog"):
             return self.model
+        if backbone == "compact-dialog":
+            return f"{self.ranking_model} and {self.hearing_model}"
         if self.compact_preset == "paper":
             return f"{self.frame_model} and {self.object_detector}"
         return self.ranking_model
@@ -57,3 +66,6 @@ class TrainingOptions:
     consistency_weight: float = 0.5  # the paper's lambda_c
     compact_steps: int = 3000  # at most
     seed: int = 0
+
+    def weight_of(self, source: str | None) -> float:
+        return {"human": 1, "accepted": 1, "pseudo": self.pseudo_label_weight}.get(source or "", 0)

@@ -9,7 +9,9 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     Picture = NDArray[np.uint8]  # [height, width, 3], RGB
+    Sound = NDArray[np.float32]  # mono, at SAMPLES_PER_SECOND
 
+SAMPLES_PER_SECOND = 16_000
 Span = tuple[float, float]  # seconds from the video's first shown frame
 Report = Callable[[str, float, float], None]  # what is happening, how much is done, of how much
 
@@ -34,16 +36,27 @@ class Clip:
     end: float
     read_frames: "Callable[[Sequence[float]], list[Picture]]" = field(compare=False, repr=False)
     subtitles: Callable[[], Sequence[Cue]] = field(default=tuple, compare=False, repr=False)
+    read_sound: "Callable[[], Sound | None]" = field(
+        default=lambda: None, compare=False, repr=False
+    )
+    ends_only: bool = field(default=False, repr=False)
 
     @property
     def key(self) -> str:
-        return f"{self.video_key}-{round(self.start * 1000)}-{round(self.end * 1000)}"
+        span = f"{round(self.start * 1000)}-{round(self.end * 1000)}"
+        return f"{self.video_key}-{span}{'-ends' * self.ends_only}"
+
+    def ends(self) -> "Clip":
+        """Return the clip as Q-BOT has it: two silent frames, however many are asked for."""
+        return Clip(self.video_key, self.start, self.end, self.read_frames, ends_only=True)
 
     def at(self, fraction: float) -> float:
         return self.start + fraction * (self.end - self.start)
 
     def times(self, count: int) -> tuple[float, ...]:
         """Return the middles of `count` equal parts."""
+        if self.ends_only:  # just inside, as a cut between shots is rounded to a millisecond
+            return self.start + 0.001, max(self.start + 0.001, self.end - 0.002)
         return tuple(self.at((index + 0.5) / count) for index in range(count))
 
     def around_frame(self, index: int, count: int) -> Span:
@@ -102,6 +115,33 @@ class Label:
         return self.source in ("human", "accepted")
 
 
+ROUNDS = 10
+DESCRIBE = "Describe the video."  # a description is the answer to this
+
+
+@dataclass(frozen=True)
+class Turn:
+    question: str
+    answer: str
+    source: Source | None = None  # None: it is history, but nothing to learn from
+
+
+@dataclass(frozen=True)
+class Dialog:
+    rounds: tuple[Turn, ...] = ()
+    description: Turn | None = None
+    caption: str = ""  # by a person; only A-BOT has it
+    rejected: tuple[str, ...] = ()  # questions that are not to be asked again
+
+    @property
+    def turns(self) -> tuple[Turn, ...]:
+        return (*self.rounds, self.description) if self.description else self.rounds
+
+    @property
+    def asked(self) -> tuple[str, ...]:
+        return *(turn.question for turn in self.rounds), *self.rejected
+
+
 @dataclass(frozen=True)
 class Example:
     """A clip with what is known about it."""
@@ -110,3 +150,4 @@ class Example:
     labels: tuple[Label, ...] = ()
     # Proposals that were judged, and whether each was accepted unchanged.
     judged: tuple[tuple[Pair, bool], ...] = ()
+    dialogs: tuple[Dialog, ...] = field(default=(), repr=False)

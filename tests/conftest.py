@@ -65,7 +65,10 @@ def write_settings(folder, **values):
 
 
 def use_tiny_models(folder, models, **values):
-    names = {name: getattr(models, name) for name in ("model", "ranking_model", "checking_model")}
+    names = {
+        name: getattr(models, name)
+        for name in ("model", "ranking_model", "checking_model", "hearing_model")
+    }
     write_settings(folder, **names, **values)
 
 
@@ -89,6 +92,22 @@ def proposed_template(tmp_path_factory, tiny_models, drawn_videos):
 def project(tmp_path, proposed_template):
     """A copy of a project with proposals for every drawn video, which shows that one can move."""
     project = Project(shutil.copytree(proposed_template, tmp_path / "project"))
+    yield project
+    project.db.close()
+
+
+@pytest.fixture(scope="session")
+def dialog_template(tmp_path_factory, tiny_models, drawn_videos):
+    folder = tmp_path_factory.mktemp("dialogs")
+    use_tiny_models(folder, tiny_models)
+    clipquiz(folder, "add", *sorted(drawn_videos.iterdir())[:3])
+    clipquiz(folder, "propose", "--dialog")
+    return folder
+
+
+@pytest.fixture
+def dialog_project(tmp_path, dialog_template):
+    project = Project(shutil.copytree(dialog_template, tmp_path / "project"))
     yield project
     project.db.close()
 

@@ -127,7 +127,7 @@ def test_the_experiments_write_tables_and_plots_and_resume(
     (tmp_path / "captions.json").write_text(json.dumps(captions))
     out = tmp_path / "out"
     command = ["experiments", out, "--seeds", 1, "--text-model", paper_models["t5"]]
-    command += ["--captions", tmp_path / "captions.json"]
+    clipquiz(project.folder, "import", tmp_path / "captions.json")
     clipquiz(project.folder, *command, "--test", truth_file(tmp_path / "test.json", [0, 1]))
 
     tables = (out / "tables.md").read_text(encoding="utf-8")

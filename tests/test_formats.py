@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from app import formats
 from app.exporting import ENDINGS, export_to, records, split_of
-from app.importing import import_pairs
+from app.importing import import_files
 from app.project import Project
 from app.records import read_records
 from tests.conftest import clipquiz, exported
@@ -38,7 +38,7 @@ def stored(project):
 
 def load(project, folder, given):
     (folder / "in.json").write_text(json.dumps(given), encoding="utf-8")
-    import_pairs(project, [folder / "in.json"], pending=False)
+    import_files(project, [folder / "in.json"], pending=False)
 
 
 def written_and_read(project, folder, name):
@@ -65,7 +65,7 @@ def written_and_read(project, folder, name):
 def test_published_files_import_whole_and_round_trip(
     empty_project, tmp_path, shared_data, file, name, count
 ):
-    import_pairs(empty_project, [shared_data / "formats" / file], pending=False)
+    import_files(empty_project, [shared_data / "formats" / file], pending=False)
     before = stored(empty_project)
     assert len(before) == count
     _, after = written_and_read(empty_project, tmp_path, name)
@@ -210,8 +210,7 @@ def test_a_failed_export_replaces_nothing(empty_project, tmp_path):
     load(empty_project, tmp_path, PAIRS[:2])
     (out := tmp_path / "out" / "a.jsonl").parent.mkdir()
     out.write_text("earlier")
-    result = clipquiz(
-        empty_project.folder, "export", out, "--format", "tvqa", "--status", "all", fails=True
-    )
-    assert "too few different answers" in result.stderr
+    asked = ["--format", "videofolder", "--status", "all"]
+    result = clipquiz(empty_project.folder, "export", out.with_name("folder"), *asked, fails=True)
+    assert "cannot be copied" in result.stderr
     assert [each.read_text() for each in out.parent.iterdir()] == ["earlier"]

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from gpn.errors import VideoError
 from gpn.video.frames import read_frames
+from gpn.video.orders import Order
 from gpn.video.prepare import prepare
 from gpn.video.shots import cut
 from tests.making_videos import (
@@ -23,7 +24,7 @@ from tests.making_videos import (
 
 def prepared(source, folder=None, cut_long=True):
     copy = (folder or source.parent) / "copy.mp4"
-    video = prepare(source, copy, cut_long=cut_long, on_progress=lambda _: None)
+    video = prepare(Order(source, copy, copy, cut_long), lambda _: None)
     assert copy.exists() == video.copied
     return video, copy if video.copied else source
 

@@ -1,6 +1,7 @@
 """Tiny models of the real architectures, taught for a few seconds to talk about drawn scenes."""
 
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import timm
@@ -12,7 +13,7 @@ from benchmarks.random_models import TINY, drawn_example, save_random_models, to
 from gpn.device import Device
 from gpn.hub import fetch_model
 from gpn.matcher import Matcher
-from gpn.options import ModelOptions, TrainingOptions
+from gpn.options import TrainingOptions
 from gpn.pretrained.backbone import PretrainedBackbone
 from gpn.pretrained.checker import Checker
 from gpn.pretrained.language_model import LanguageModel
@@ -52,7 +53,7 @@ def make_tiny_models(folder):
     model.processor.save_pretrained(folder / "taught")
     _make_neutral(options.ranking_model, folder / "neutral", examples[0].clip, folder / "features")
     _make_agreeable(options.checking_model)
-    return ModelOptions(str(folder / "taught"), str(folder / "neutral"), options.checking_model)
+    return replace(options, model=str(folder / "taught"), ranking_model=str(folder / "neutral"))
 
 
 @torch.no_grad()

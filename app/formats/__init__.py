@@ -1,7 +1,8 @@
-"""File formats for pairs, one module each.
+"""File formats for pairs and dialogs, one module each.
 
 A module's `fits` says whether a file's first row is of that format. `read` turns rows into native
 records, each with its place in the file. `write` turns native records into a file.
+`HOLDS` says of what, if not of pairs alone.
 """
 
 from importlib import import_module
@@ -9,6 +10,7 @@ from types import ModuleType
 
 # The first that fits a file is taken, so the most general come last.
 _MODULES = {
+    "avsd": "avsd",
     "activitynet": "activitynet",
     "tvqa": "tvqa",
     "nextqa": "nextqa",
@@ -25,3 +27,7 @@ NAMES = tuple(_MODULES)
 
 def module(name: str) -> ModuleType:
     return import_module(f"app.formats.{_MODULES[name]}")
+
+
+def holds(name: str) -> tuple[str, ...]:
+    return getattr(module(name), "HOLDS", ("pairs",))

@@ -1,6 +1,7 @@
 """Records as the text of a JSON array, or of JSON Lines."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,8 @@ def read(path: Path) -> Iterator[tuple[str, Any]]:
     if text.lstrip().startswith("["):
         for number, record in enumerate(_parse(text, path, 1), 1):
             yield f"{path}, record {number}", record
+    elif re.match(r"\s*{", text) and re.search(r'"dialogs"\s*:\s*\[', text):  # one object: AVSD
+        yield str(path), _parse(text, path, 1)
     else:
         for number, line in enumerate(text.split("\n"), 1):
             if line.strip():

@@ -1,4 +1,4 @@
-"""LLaVA conversations. Each question with its reply is a pair."""
+"""LLaVA conversations. Each exchange is a pair, unless the row is marked as a dialog."""
 
 import re
 from collections.abc import Iterable
@@ -7,8 +7,10 @@ from pathlib import Path
 from app.errors import AppError
 from app.formats import json_text
 from app.formats.rows import Row, Rows
-from app.formats.shared import field, write_text
+from app.formats.shared import UNDISCLOSED, field, write_text
+from gpn.records import DESCRIBE
 
+HOLDS = ("pairs", "dialogs")
 NEEDS_WHOLE_VIDEOS = True
 
 
@@ -36,6 +38,15 @@ def read(rows: Rows, path: Path) -> Rows:
             raise AppError(
                 f"{place}: conversations must alternate between human and gpt, each with a value."
             )
+        if row.get("dialog") is True:
+            rounds = [{"question": question, "answer": answer} for question, answer in texts]
+            described = bool(rounds) and rounds[-1]["question"].strip() == DESCRIBE
+            record = {"id": row.get("id"), "video": row.get("video")}
+            yield (
+                place,
+                record | {"description": rounds.pop() if described else None, "rounds": rounds},
+            )
+            continue
         for number, (question, answer) in enumerate(texts):
             # Many sets give all of a video's conversations one id, so only ours is kept.
             key = row.get("id") if row.get("single_pair") and not number else None
@@ -46,14 +57,24 @@ def read(rows: Rows, path: Path) -> Rows:
 
 
 def write(records: Iterable[Row], path: Path) -> None:
-    write_text(path, json_text.write_json(map(_row, records)))
+    rows = (row for row in map(_row, records) if row["conversations"])
+    write_text(path, json_text.write_json(rows))
 
 
 def _row(record: Row) -> Row:
-    turns = (("human", f"<video>\n{record['question']}"), ("gpt", record["answer"]))
+    is_dialog = "rounds" in record
+    said = [*record["rounds"], record["description"]] if is_dialog else [record]
+    told = [turn for turn in said if turn and turn["answer"] != UNDISCLOSED]
     return {
         "id": record["id"],
         "video": record["video"],
-        "conversations": [{"from": speaker, "value": text} for speaker, text in turns],
-        "single_pair": True,
+        "conversations": [
+            {"from": speaker, "value": text}
+            for number, turn in enumerate(told)
+            for speaker, text in (
+                ("human", "<video>\n" * (not number) + turn["question"]),
+                ("gpt", turn["answer"]),
+            )
+        ],
+        "dialog" if is_dialog else "single_pair": True,
     }

@@ -45,7 +45,8 @@ def _names(cells: Sequence[str]) -> list[str]:
 
 
 def _is_header(cells: Sequence[str]) -> bool:
-    return "question" in (names := _names(cells)) and sum(map(bool, names)) > 1
+    names = set(_names(cells)) - {""}
+    return ("question" in names and len(names) > 1) or {"video", "caption"} <= names
 
 
 def _under_header(path: Path, lines: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[str, Row]]:

@@ -21,6 +21,7 @@ PLAIN_FIELDS = (
     "origin",
     "id",
 )
+UNDISCLOSED = "__UNDISCLOSED__"  # a withheld answer, in AVSD
 OPTIONS = ("a0", "a1", "a2", "a3", "a4")
 
 

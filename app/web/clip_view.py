@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from app.handing_out import Desk, Handout
-from db import checks, reviewers
+from app.handing_out import Desk, Handout, is_to_judge
+from db import checks, dialogs, reviewers
 from db.database import Record
 from db.pairs import CONTENT
 from gpn.text import overlap, same_answer
@@ -24,12 +24,32 @@ def describe(desk: Desk, handout: Handout) -> dict[str, Any]:
     return {
         **{name: getattr(clip, name) for name in ("id", "name", "start", "end", "duration")},
         "frameSeconds": clip.frame_seconds,
-        "video": f"clips/{clip.id}/video?of={clip.fingerprint[:16]}",
+        "video": f"clips/{clip.id}/video?of={clip.fingerprint[:16]}"
+        + "&opening=1" * (clip.partial and clip.copied),
         "filmstrip": f"clips/{clip.id}/filmstrip?of={clip.fingerprint[:16]}",
         "kind": kind if kind in ("practice", "scratch") else "work",
         "pairs": pairs,
+        "dialogs": _dialogs(desk, handout, pairs),
         **({"decoys": list(islice(_decoys(desk, handout), 3))} if plants else {}),
     }
+
+
+def _dialogs(desk: Desk, handout: Handout, pairs: list[dict[str, Any]]) -> dict[int, Any]:
+    """Describe each dialog, and turn the rounds that others have settled into its history."""
+    described = {}
+    for dialog_id in {pair.dialog_id for pair in handout.pairs} - {None}:
+        dialog = dialogs.get(desk.connection, dialog_id)
+        now = {turn.key: turn for turn in dialogs.turns(desk.connection, dialog_id)}
+        for row, pair in zip(handout.pairs, pairs, strict=True):
+            if row.key in now and not is_to_judge(row):
+                content = {name: getattr(now[row.key], name) for name in CONTENT}
+                pair |= {"status": "history", "content": content, "agreement": None}
+        described[dialog_id] = {
+            "finished": dialog.finished,
+            "writing": bool(dialog.wanted),
+            "mayGoOn": handout.kind == "work" and desk.campaign.verdicts_per_pair == 1,
+        }
+    return described
 
 
 def _pair(desk: Desk, handout: Handout, pair: Record) -> dict[str, Any]:
@@ -49,6 +69,9 @@ def _pair(desk: Desk, handout: Handout, pair: Record) -> dict[str, Any]:
         "agreement": pair.agreement if hints else None,
         "otherAnswer": other if hints and other and not same_answer(other, pair.answer) else None,
     }
+    if pair.part:
+        right = pair.extra["right"] if pair.part == "options" else None
+        return described | {"part": pair.part, "dialog": pair.dialog_id, "rightAnswer": right}
     if handout.kind == "practice":
         return described | {"right": pair.truth}
     if desk.reviewer.role == "owner":
@@ -73,7 +96,8 @@ def _stretched(scores: list[float], length: int) -> list[float | None]:
 def _decoys(desk: Desk, handout: Handout) -> Iterator[dict[str, Any]]:
     """Suggest wrong pairs to plant: the clip's own questions, with other clips' answers."""
     chance = desk.chance("decoy", handout.clip.id)
-    for pair in chance.sample(handout.pairs, len(handout.pairs)):
+    plain = [pair for pair in handout.pairs if not pair.part]
+    for pair in chance.sample(plain, len(plain)):
         others = checks.answers_elsewhere(desk.connection, handout.clip.id, pair.type)
         if wrong := [answer for answer in others if not overlap(answer, pair.answer)]:
             yield {name: getattr(pair, name) for name in CONTENT} | {"answer": chance.choice(wrong)}

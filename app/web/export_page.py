@@ -4,7 +4,8 @@ import json
 
 import gradio as gr
 
-from app.exporting import records
+from app import formats
+from app.exporting import records_of
 from app.project import Project
 from app.status import counts
 from app.web.layout import escape, header, markup, paragraph
@@ -25,7 +26,8 @@ _FORMATS = [
     ("MSVD-QA", "msvd"),
     ("TVQA", "tvqa"),
     ("NExT-QA", "nextqa"),
-    ("LLaVA", "llava"),
+    ("LLaVA: pairs and dialogs", "llava"),
+    ("AVSD: dialogs", "avsd"),
     ("Hugging Face videofolder", "videofolder"),
 ]
 
@@ -40,21 +42,32 @@ def build(project: Project, pages: gr.Blocks) -> None:
     download = markup()
 
     def refresh(chosen: str, ending: str, in_three: bool) -> str:
-        pairs = counts(project)["pairs"]
-        statuses = {"curated": CURATED, "pending": ["pending"], "all": pairs.keys() - {"curated"}}
-        parts = {name: pairs[name] for name in pairs if name in statuses[chosen] and pairs[name]}
-        if not parts:
-            return paragraph("There are no such pairs yet.", "quiet")
+        holds, numbers = formats.holds(ending), counts(project)
+        parts = {kind: _chosen(numbers[kind], chosen, kind) for kind in holds}
+        amounts = [count(sum(own.values()), kind[:-1]) for kind, own in parts.items() if own]
+        other = paragraph("Dialogs are exported as AVSD or LLaVA.", "quiet") * (
+            "dialogs" not in holds and any(numbers["dialogs"].values())
+        )
+        if not amounts:
+            return paragraph(f"There are no such {' or '.join(holds)} yet.", "quiet") + other
         with project.db.read() as connection:
-            first = next(records(connection, chosen))
+            first = next(records_of(connection, holds, chosen))
         query = f"status={chosen}&format={ending}&split={in_three}"
         return (
             f'<p><a class="button" href="../export?{query}">'
-            f"Download {count(sum(parts.values()), 'pair')}</a></p>"
-            + paragraph(", ".join(f"{n:,} {name}" for name, n in parts.items()), "quiet")
+            f"Download {' and '.join(amounts)}</a></p>"
+            + paragraph(", ".join(f"{n:,} {name}" for name, n in parts[holds[0]].items()), "quiet")
+            + other
             + "<h2>The first record, as JSON</h2>"
             + f"<pre>{escape(json.dumps(first, indent=2, ensure_ascii=False))}</pre>"
         )
 
     triggers = [pages.load, selection.change, file_format.change, split.change]
-    gr.on(triggers, refresh, [selection, file_format, split], download, show_progress="hidden")
+    gr.on(triggers, refresh, [selection, file_format, split], download, show_progress="hidden", trigger_mode="always_last")
+
+
+def _chosen(by_status: dict[str, int], selection: str, kind: str) -> dict[str, int]:
+    """Among pairs, `curated` is the sum of other statuses."""
+    summed = {"curated"} if kind == "pairs" else set()
+    wanted = {"curated": {*CURATED, "curated"}, "pending": {"pending"}, "all": set(by_status)}
+    return {name: n for name, n in by_status.items() if n and name in wanted[selection] - summed}

@@ -37,8 +37,10 @@ def file_routes(project: Project) -> APIRouter:
         return clip
 
     @router.get("/clips/{clip_id}/video")
-    def video(request: Request, clip_id: RowId) -> Response:
+    def video(request: Request, clip_id: RowId, opening: bool = False) -> Response:
         clip = find(request, clip_id)
+        if opening:  # a player that began on this file must not be given parts of another
+            return _cached_file(project.opening_copy(clip.fingerprint), "video/mp4")
         try:
             return _cached_file(project.playable(clip), "video/mp4")
         except VideoError as error:

@@ -1,7 +1,7 @@
 """What the pages share: the theme, the header, and safe ways to show text."""
 
 import html
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import ParamSpec, TypeVar
@@ -12,7 +12,8 @@ from app.errors import USER_ERRORS, explain
 from app.project import Project
 from app.web.activity import Activity
 from app.web.navigation import pages_for
-from gpn.options import BACKBONES
+from db import clips
+from gpn.options import BACKBONES, Traits
 
 STATIC = Path(__file__).parent / "static"
 THEME = gr.themes.Base(
@@ -56,9 +57,15 @@ def markup(content: str = "") -> gr.HTML:
     return gr.HTML(content, apply_default_css=False, elem_classes="cq")
 
 
-def backbone_choice(project: Project) -> gr.Radio:
-    choices = [(traits.summary, name) for name, traits in BACKBONES.items()]
-    return gr.Radio(choices, value=lambda: project.line.backbone, label="Network")
+def backbone_choice(project: Project, among: Mapping[str, Traits] = BACKBONES) -> gr.Radio:
+    choices = [(traits.summary, name) for name, traits in among.items()]
+
+    def in_use() -> str:
+        with project.db.read() as connection:
+            dialogs_only = clips.wanted_kinds(connection) == ["dialogs"]
+        return project.line_for(dialog=dialogs_only and among is not BACKBONES).backbone
+
+    return gr.Radio(choices, value=in_use, label="Network")
 
 
 def escape(text: object) -> str:

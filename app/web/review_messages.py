@@ -16,6 +16,7 @@ class LeaseRequest(BaseModel):
     in_hand: Annotated[int, Field(ge=0, le=10_000)] = 0  # pairs held, with no saved verdict
     replaces: Name | None = None  # the same tab's seat before a reload
     prefer: RowId | None = None
+    refresh: RowId | None = None  # a held clip whose dialog is being written
     with_skipped: bool = False
 
 
@@ -60,7 +61,15 @@ class PairMark(BaseModel):
     content: PairFields | None = None  # of a new, wrong pair to plant
 
 
-Event = Verdict | ClipMark | PairMark
+class GoOn(BaseModel):
+    id: Name
+    clip: RowId
+    dialog: RowId
+    action: Literal["go_on"]
+    wanted: Literal["round", "rest"]
+
+
+Event = Verdict | ClipMark | PairMark | GoOn
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="action")])
 # Each is checked apart, so that one bad event cannot hold up the rest of an outbox.
 Outbox = Annotated[list[dict[str, Any]], Field(max_length=200)]

@@ -15,8 +15,8 @@ from app.project import Project
 from app.web.activity import background_activity
 from app.web.clip_view import describe
 from app.web.group_commit import GroupCommit
-from app.web.review_messages import EVENT, ClipMark, Event, LeaseRequest, Outbox, PairMark
-from db import campaign, checks, clips, leases, reviewers, verdicts
+from app.web.review_messages import EVENT, ClipMark, Event, GoOn, LeaseRequest, Outbox, PairMark
+from db import campaign, checks, clips, dialogs, leases, reviewers, verdicts
 from db.database import Record
 from db.errors import StorageError
 from gpn.question_types import infer_type
@@ -86,6 +86,8 @@ def _lease(desk: Desk, asked: LeaseRequest) -> Json:
     lost = leases.hold(connection, seat, asked.holding) if desk.may_work else asked.holding
     handouts = list(desk.hand_out(asked.want, in_hand=asked.in_hand, prefer=asked.prefer))
     reply: Json = {"clips": [describe(desk, handout) for handout in handouts], "lost": lost}
+    if asked.refresh and asked.refresh not in lost and (held := desk.held(asked.refresh)):
+        reply["refreshed"] = describe(desk, held)
     idle = len(handouts) < asked.want or not desk.is_crowd
     reply["counts"] = {"skipped": leases.count_skipped(connection, seat) if idle else 0}
     if desk.reviewer.role == "owner":
@@ -111,6 +113,16 @@ def _finish(desk: Desk) -> Json:
 def _apply(connection: Connection, k: int, reviewer: Record, role: str, event: Event) -> None:
     if isinstance(event, ClipMark):
         return _mark_clip(connection, reviewer, role, event)
+    if isinstance(event, GoOn):
+        if (
+            k > 1
+            or leases.kind_of(connection, reviewer.id, event.clip) != "work"
+            or reviewer.excluded
+        ):
+            raise StorageError("Others judge this dialog too, so it cannot be written again.")
+        return dialogs.ask_to_go_on(
+            connection, event.id, event.dialog, event.clip, reviewer.id, event.wanted
+        )
     content = event.content.model_dump() if event.content else None
     if content:
         content["type"] = content["type"] or infer_type(content["question"])

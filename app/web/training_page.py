@@ -24,7 +24,7 @@ from app.web.layout import (
 from app.wording import count
 from db import facts, jobs, labels, versions
 from db.database import Record
-from gpn.options import MIN_GATE_VIDEOS
+from gpn.options import DIALOG_BACKBONES, MIN_GATE_VIDEOS, TRAITS
 
 
 def build(project: Project, pages: gr.Blocks) -> None:
@@ -35,7 +35,7 @@ def build(project: Project, pages: gr.Blocks) -> None:
     )
     with gr.Row():
         with gr.Column():
-            backbone = backbone_choice(project)
+            backbone = backbone_choice(project, TRAITS)
             readiness = markup()
             start = gr.Button("Fine-tune", variant="primary", interactive=False)
             stop = gr.Button("Cancel", variant="stop", visible=False)
@@ -59,6 +59,7 @@ def build(project: Project, pages: gr.Blocks) -> None:
 
     def refresh(name: str, shown: str) -> dict[Any, Any]:
         line, missing = project.lines[name], shortfall(project, name)
+        in_use = project.line_for(dialog=name in DIALOG_BACKBONES)
         with project.db.read() as connection:
             job = jobs.latest(connection, "train")
             running = job is not None and job.state == "open"
@@ -75,7 +76,7 @@ def build(project: Project, pages: gr.Blocks) -> None:
             readiness: _readiness(project, name, missing),
             start: gr.update(visible=not running, interactive=not missing),
             stop: gr.update(visible=running),
-            switch: gr.update(visible=name != project.line.backbone and project.can_propose(name)),
+            switch: gr.update(visible=name != in_use.backbone and project.can_propose(name)),
             run: version_views.result(made)
             if made
             else progress([activity_of(job)] if job else []),
@@ -138,18 +139,20 @@ def build(project: Project, pages: gr.Blocks) -> None:
 
 
 def _readiness(project: Project, backbone: str, missing: str | None) -> str:
+    in_dialogs = backbone in DIALOG_BACKBONES
+    in_use, unit = project.line_for(dialog=in_dialogs), "turn" if in_dialogs else "pair"
     with project.db.read() as connection:
         device = facts.get(connection, "device") or "not known until the model worker has started."
-        live = versions.live(connection, project.line).number
-        gate_videos = labels.counts(connection).gate_videos
+        live = versions.live(connection, in_use).number
+        gate_videos = labels.counts(connection, in_dialogs=in_dialogs).gate_videos
     text = paragraph(
-        f"Device: {device} The {project.line.backbone} network is proposing, at version {live}."
+        f"Device: {device} The {in_use.backbone} network is proposing, at version {live}."
     )
-    text += paragraph(missing or f"{count(material(project, backbone), 'pair')} to learn from.")
+    text += paragraph(missing or f"{count(material(project, backbone), unit)} to learn from.")
     if gate_videos < MIN_GATE_VIDEOS and project.can_propose(backbone):
         note = (
             f"To go live by itself, a version is tested on {MIN_GATE_VIDEOS} or more held-out "
-            f"videos where someone edited or wrote a pair. So far: {gate_videos}."
+            f"videos where someone edited or wrote a {unit}. So far: {gate_videos}."
         )
         text += paragraph(note, "quiet")
     return text

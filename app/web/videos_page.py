@@ -20,6 +20,11 @@ from db.database import Record
 from gpn.video import subtitles
 
 _ROWS = 200
+_KINDS = [
+    ("Question-answer pairs", "pairs"),
+    ("Dialogs of ten rounds", "dialogs"),
+    ("Wrong options for confirmed pairs", "options"),
+]
 _HEADINGS = ("Video", "Length", "Clips", "To review", "Confirmed", "State")
 
 
@@ -39,6 +44,7 @@ def build(project: Project, pages: gr.Blocks) -> None:
         with gr.Column(variant="panel"):
             markup("<p><b>No videos at hand?</b><br>Try it on a dozen drawn clips.</p>")
             samples = gr.Button("Add sample clips")
+    kinds = gr.CheckboxGroup(_KINDS, label="What the model proposes")
     summary = markup()
     with gr.Row():
         stop = gr.Button("Stop adding", visible=False, size="md", scale=0)
@@ -87,7 +93,17 @@ def build(project: Project, pages: gr.Blocks) -> None:
         with project.db.write() as connection:
             clips.clear_flags(connection)
 
+    def wanted_kinds() -> list[str]:
+        with project.db.read() as connection:
+            return clips.wanted_kinds(connection)
+
+    def choose_kinds(chosen: list[str]) -> None:
+        with project.db.write() as connection:
+            clips.want(connection, chosen)
+
+    pages.load(wanted_kinds, None, kinds, show_progress="hidden")
     changes = [
+        kinds.input(choose_kinds, kinds, trigger_mode="always_last").then,
         upload.upload(add_uploads, upload, upload).then,
         gr.on([add.click, folder.submit], add_folder, folder, folder, show_progress="hidden").then,
         samples.click(add_samples).then,
@@ -112,6 +128,7 @@ def _cells(video: Record) -> tuple[object, ...]:
         return video.name, "", "", "", "", state
     notes = [
         video.clip_error and f"⚠ {video.clip_error}",
+        video.partial and (f"⚠ {video.error}" if video.error else "The rest is not added yet"),
         video.flag and f"⚑ Flagged: {video.flag}",
         video.damaged and "⚠ Damaged; the part that plays is used",
         video.unproposed and not video.clip_error and "Waiting for the model",

@@ -4,9 +4,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
-from pydantic import TypeAdapter
-from safetensors import SafetensorError
-from safetensors.torch import load, save_file
 from torch import Tensor, nn
 
 from gpn.compact.answerer import Answerer
@@ -14,13 +11,11 @@ from gpn.compact.design import Design
 from gpn.compact.generator import Evidence, Generator
 from gpn.compact.grounding import Grounding
 from gpn.compact.losses import answerer_loss, generator_losses
+from gpn.compact.saving import reading, save_model
 from gpn.compact.tensors import Pairs, Videos
 from gpn.compact.vocabulary import Vocabulary
-from gpn.errors import ModelError
 from gpn.options import TrainingOptions
 
-_WEIGHTS = "compact.safetensors"
-_DESCRIPTION = "compact.json"
 _BLIND_SHARE = 0.15  # of the answerer's training, so that it can say how guessable a pair is
 
 
@@ -94,22 +89,12 @@ class CompactModel(nn.Module):
             own[name][tuple(map(slice, learned.shape))] = learned
 
     def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        # Cloned, as a GPU keeps an LSTM's weights in one buffer.
-        save_file(
-            {name: part.clone() for name, part in self.state_dict().items()}, folder / _WEIGHTS
-        )
-        (folder / _DESCRIPTION).write_bytes(TypeAdapter(Description).dump_json(self.description))
+        save_model(folder, self, self.description)
 
     @classmethod
     def load(cls, folder: Path) -> "CompactModel":
-        try:
-            model = cls(
-                TypeAdapter(Description).validate_json((folder / _DESCRIPTION).read_bytes())
-            )
-            weights = load((folder / _WEIGHTS).read_bytes())
+        with reading(folder, Description) as (description, weights):
+            model = cls(description)
             model.phrases = weights["phrases"]
             model.load_state_dict(weights)
-        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-            raise ModelError(f"The model version in {folder} is damaged: {error}") from error
         return model

@@ -89,13 +89,13 @@ class CompactTrainee(CompactNetwork):
             self.model.answer_grounding.fill(features.texts(vocabulary.answers), frames)
 
     def recipe(self) -> Recipe:
-        videos = {example.clip.video_key for example in self._examples}
+        validating = validating_videos(self._examples)
         ends = itertools.accumulate(len(example.labels) for example in self._examples)
         trained: list[range] = []
         checked: list[int] = []
         for example, end in zip(self._examples, ends, strict=True):
             rows = range(end - len(example.labels), end)
-            if len(videos) >= _MIN_VIDEOS_TO_VALIDATE and _validates(example):
+            if example.clip.video_key in validating:
                 checked += rows
             else:
                 trained.append(rows)
@@ -134,8 +134,10 @@ class CompactTrainee(CompactNetwork):
         return sum(float(each.get(name, 0)) * n for each, n in terms for name in judged) / len(rows)
 
 
-def _validates(example: Example) -> bool:
-    return zlib.crc32(example.clip.video_key.encode()) % _VALIDATION_SHARE == 0
+def validating_videos(examples: Sequence[Example]) -> set[str]:
+    videos = {example.clip.video_key for example in examples}
+    chosen = {key for key in videos if zlib.crc32(key.encode()) % _VALIDATION_SHARE == 0}
+    return chosen if len(videos) >= _MIN_VIDEOS_TO_VALIDATE else set()
 
 
 def _batches(rows_by_clip: Sequence[range], shuffler: random.Random) -> Iterator[Tensor]:

@@ -29,6 +29,11 @@ class Vocabulary:
     answers: tuple[str, ...] = ()
     types: tuple[str, ...] = ()
 
+    @classmethod
+    def of_words(cls, texts: Iterable[str], *, least: int, most: int) -> "Vocabulary":
+        said = (word for text in texts for word in tokens(text))
+        return cls(words=_grown(_MARKS, said, most, least))
+
     def grown(self, examples: Sequence[Example], *, keep_rare: bool) -> "Vocabulary":
         """Append what is new, so that every old entry keeps its number."""
         pairs = [

@@ -6,6 +6,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -29,8 +30,7 @@ def question_scores(
     written: Sequence[str], references: Sequence[Sequence[str]]
 ) -> dict[str, float | None]:
     """Score each question against its references. A figure that is undefined is None."""
-    guesses = {index: [tokenised(text)] for index, text in enumerate(written)}
-    truths = {index: list(map(tokenised, texts)) for index, texts in enumerate(references)}
+    truths, guesses = _corpora(written, references)
     bleu, _ = Bleu(4).compute_score(truths, guesses, verbose=0)
     # CIDEr weighs words by how few items have them, so one item gives all of them no weight.
     weighable = len(truths) > 1 and any(map(any, truths.values()))
@@ -40,6 +40,27 @@ def question_scores(
         "cider": float(Cider().compute_score(truths, guesses)[0]) if weighable else None,
         "meteor": _meteor(truths, guesses) if has_java() else None,
     }
+
+
+def cider_of_each(written: Sequence[str], references: Sequence[Sequence[str]]) -> list[float]:
+    return Cider().compute_score(*_corpora(written, references))[1].tolist()
+
+
+def spice(written: Sequence[str], references: Sequence[Sequence[str]]) -> float | None:
+    """None unless its files are there, as merely making the scorer would download them."""
+    from pycocoevalcap.spice import spice as scorer
+
+    library = Path(scorer.__file__).with_name("lib")
+    if len(list(library.glob("stanford-corenlp-3.6.0*.jar"))) < 2 or not has_java():
+        return None
+    return float(scorer.Spice().compute_score(*_corpora(written, references))[0])
+
+
+def _corpora(written: Sequence[str], references: Sequence[Sequence[str]]) -> tuple[Corpus, Corpus]:
+    return (
+        {index: list(map(tokenised, texts)) for index, texts in enumerate(references)},
+        {index: [tokenised(text)] for index, text in enumerate(written)},
+    )
 
 
 def answer_accuracy(judged: Iterable[tuple[str, str, str]]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from gpn.choosing import Mix
 from gpn.evaluation.metrics import answer_accuracy, question_scores, variety
@@ -10,6 +10,7 @@ from gpn.proposer import Proposer
 from gpn.records import Clip, Pair, Report, report_nothing
 from gpn.text import plain_answer
 
+Item = TypeVar("Item")
 References = Mapping[Clip, Sequence[Pair]]
 
 
@@ -63,5 +64,5 @@ def by_clip_and_type(pairs: References) -> dict[tuple[Clip, str], list[Pair]]:
     return dict(groups)
 
 
-def batches(clips: Sequence[Clip], size: int) -> Iterator[Sequence[Clip]]:
-    return (clips[first : first + size] for first in range(0, len(clips), size))
+def batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+    return (items[first : first + size] for first in range(0, len(items), size))

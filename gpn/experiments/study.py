@@ -3,6 +3,7 @@
 import hashlib
 import json
 import random
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,6 +22,7 @@ from gpn.training.loop import train
 
 FEW_LABELS = 0.2  # the paper's share
 CLIPS_PER_BATCH = 64
+_UNSAFE = "[%,']"  # in a file name
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,15 @@ class Study:
     folder: Path
     report: Report
 
-    def claim_folder(self) -> None:
+    def claim_folder(self, *more: object) -> None:
         """Refuse to mix these runs with those of other data or models."""
         facts = (
             self.models.options,
             self.options,
             [(example.clip, example.labels) for example in self.train],
             self.test,
+            [example.dialogs for example in self.train],
+            more,
         )
         mark = hashlib.sha256(repr(facts).encode()).hexdigest()
         if self.once("study", lambda: mark) != mark:
@@ -47,7 +51,7 @@ class Study:
 
     def once(self, name: str, compute: Callable[[], Any]) -> Any:
         """Return a run's result, from disk if an earlier start finished it."""
-        path = self.folder / "runs" / f"{'-'.join(name.replace('%', '').split())}.json"
+        path = self.folder / "runs" / f"{'-'.join(re.sub(_UNSAFE, '', name).split())}.json"
         if not path.exists():
             result = json.dumps(compute(), indent=1)
             with atomic_path(path) as scratch:

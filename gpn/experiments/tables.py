@@ -36,10 +36,10 @@ def write_tables(folder: Path, questions: pd.DataFrame, answers: pd.DataFrame, i
         "# Experiments",
         f"{intro} Figures are times 100, with the standard deviation over random starts.",
         "## Questions",
-        _markdown(["Run", *_COLUMNS.values()], question_rows),
+        markdown_table(["Run", *_COLUMNS.values()], question_rows),
         "![BLEU-4 by the pretester's weight](loss-weights.png)",
         "## Answer accuracy after pre-training on generated pairs",
-        _markdown(["Pre-training", *_LABELS], answer_rows),
+        markdown_table(["Pre-training", *_LABELS], answer_rows),
         "![Accuracy by the amount of generated pairs](downstream.png)",
     ]
     (folder / "tables.md").write_text("\n\n".join(sections) + "\n", encoding="utf-8")
@@ -54,7 +54,7 @@ def _cell(values: pd.Series) -> str:
     return f"{known.mean():.1f}" + (f" ± {known.std():.1f}" if len(known) > 1 else "")
 
 
-def _markdown(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def markdown_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [headings, ["---"] * len(headings), *rows]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 

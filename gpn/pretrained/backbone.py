@@ -1,6 +1,5 @@
 """The pretrained backbone behind the common interface."""
 
-import json
 import math
 import random
 from collections.abc import Mapping, Sequence
@@ -11,7 +10,7 @@ from torch import Tensor
 from torch.nn import Parameter
 
 from gpn.backbone import Recipe
-from gpn.feature_cache import FeatureCache
+from gpn.feature_cache import cached_json
 from gpn.matcher import Matcher
 from gpn.options import TrainingOptions
 from gpn.pretrained.adapters import Adapters
@@ -49,7 +48,7 @@ class PretrainedBackbone:
         self.model, self.matcher, self.checker, self.types = model, matcher, checker, types
         matcher.load()
         self.adapters = Adapters(model.model.get_decoder(), model.identity)
-        self._captions = FeatureCache(model.frames.folder / "captions", self._write_captions)
+        self.captions = cached_json(model.frames.folder / "captions", self._write_captions)
 
     def load(self, folder: Path | None) -> "PretrainedNetwork":
         if folder is None:
@@ -65,13 +64,9 @@ class PretrainedBackbone:
         self.model.frames.get(clip)
         self.matcher.frames.get(clip)
 
-    def captions(self, clip: Clip) -> list[list[str]]:
-        return json.loads(self._captions.get(clip).numpy().tobytes())
-
-    def _write_captions(self, clip: Clip) -> Tensor:
+    def _write_captions(self, clip: Clip) -> list[list[str]]:
         self.adapters.activate(None)  # a fine-tune on short answers forgets how to describe
-        captions = write_captions(self.model, list(self.model.frames.get(clip)))
-        return torch.tensor(list(json.dumps(captions).encode()), dtype=torch.uint8)
+        return write_captions(self.model, list(self.model.frames.get(clip)))
 
 
 class PretrainedNetwork:
@@ -160,7 +155,7 @@ class PretrainedTrainee(PretrainedNetwork):
         ]
         # One clip fills a CPU. A GPU takes several, once there are enough to keep the steps many.
         size = min(4, 1 + len(packs) // 100) if self._backbone.model.device.is_gpu else 1
-        epochs = max(self._options.epochs, min(_MAX_EPOCHS, math.ceil(_MIN_STEPS / len(packs))))
+        epochs = epochs_for(len(packs), self._options)
         shuffler = random.Random(self._options.seed)
         order = [pack for _ in range(epochs) for pack in shuffler.sample(packs, len(packs))]
         batches = [order[first : first + size] for first in range(0, len(order), size)]
@@ -180,3 +175,7 @@ class PretrainedTrainee(PretrainedNetwork):
 
     def save(self, folder: Path) -> None:
         self._backbone.adapters.save("trainee", folder, self._style)
+
+
+def epochs_for(steps_in_one: int, options: TrainingOptions) -> int:
+    return max(options.epochs, min(_MAX_EPOCHS, math.ceil(_MIN_STEPS / steps_in_one)))

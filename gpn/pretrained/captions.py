@@ -40,3 +40,11 @@ def write_captions(model: LanguageModel, frames: Sequence[Tensor]) -> list[list[
 def _whole(caption: str) -> str:
     """A sentence that was cut off loses its last phrase, which may be half of one."""
     return re.sub(r"(.*)(,| (with|in|on|and|of|an?|the) )[^.]*$", r"\1", caption).strip()
+
+
+def first_clause(captions: Sequence[str]) -> str:
+    """Return the shortest whole opening of a frame's captions, or nothing."""
+    bare = (re.sub(r"^An? close-up (shot |view )?of ", "", caption) for caption in captions)
+    found = (re.match(r"(?i)((an?|two|three|several) [^\"]+?)(,|\.| with )", each) for each in bare)
+    clause = min((each[1] for each in found if each), key=len, default="")
+    return clause[:1].lower() + clause[1:]

@@ -45,7 +45,7 @@ class Checker:
         pack_linear_layers(self._model, for_good=True)
         self._yes, self._no = (self._tokens(word)[0] for word in ("yes", "no"))
         # At a megabyte a frame, these are not worth keeping on disk.
-        self._frames = lru_cache(maxsize=1)(self._encode_frames)
+        self._frames = lru_cache(maxsize=2)(self._encode_frames)
 
     @torch.no_grad()
     def replies(self, clip: Clip, asked: Sequence[FrameQuestion]) -> dict[FrameQuestion, Reply]:

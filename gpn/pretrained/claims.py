@@ -14,6 +14,7 @@ _AUXILIARY = r"(?:is|are|was|were|does|do|did|has|have|can)"
 _ATTIRE = re.compile(
     rf" in (?:the |an? )?(?:[\w-]+ ){{0,4}}?{GARMENT.pattern}(?: {GARMENT.pattern})?"
 )
+_SENTENCE = re.compile(r"([^.]+?) (is|are) ([^.]+)")
 # From the question to a check of its answer, which stands at the @. The first match wins.
 _RESTATEMENTS = (
     (
@@ -56,6 +57,10 @@ def claims_of(pair: Pair) -> Claims:
             f"{asked}?",
             -1 if said[1] == "no" else 1,
         )
+
+    if (told := _SENTENCE.match(answer)) and re.match(r"what (happens|else)|describe", question):
+        claim = f"{told[2]} there {told[1]}?" if told[3] == "shown" else told.expand(r"\2 \1 \3?")
+        return Claims((), (), claim, f"{question}?")
 
     plain = _ATTIRE.sub("", question)
     form = next(m.expand(to) for was, to in _RESTATEMENTS if (m := re.fullmatch(was, plain)))

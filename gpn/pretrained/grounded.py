@@ -13,7 +13,7 @@ from gpn.pretrained.claims import claims_of
 from gpn.pretrained.decoding import write_answers
 from gpn.pretrained.decoys import Decoys
 from gpn.pretrained.scene_questions import Question, question_across, questions_about
-from gpn.pretrained.scenes import Scene, read_scenes
+from gpn.pretrained.scenes import Scene
 from gpn.pretrained.verifying import Verifier
 from gpn.records import Pair, Span
 from gpn.screening import fault, repeats
@@ -45,13 +45,7 @@ def grounded_pairs(
     *,
     fine_tuned: bool,
 ) -> list[Pair]:
-    described = dict.fromkeys(
-        (frame, scene)
-        for frame, own in enumerate(captions)
-        for caption in own
-        for scene in read_scenes(caption)
-    )
-    scenes = verifier.confirmed(list(described))
+    scenes = verifier.scenes_in(captions)
     questions = list(_questions(verifier, scenes, decoys))
     decoys.remember(scene for _, scene in scenes)
     asked: dict[Question, _Asked] = {}

@@ -34,8 +34,8 @@ class Prompts:
     def pretester_view(self, span: Span | None) -> int:
         return self._view(PRETESTER_FRAMES, span)
 
-    def frame_view(self, index: int) -> int:
-        return self._show([index])
+    def frame_view(self, *indexes: int) -> int:
+        return self._show(indexes)
 
     def blind_view(self) -> int:
         return self.model.show(self.tree, {})

@@ -77,6 +77,12 @@ class Scene:
         return "" if self.verb in POSTURES and place in ("", " in a room") else self.verb + place
 
     @property
+    def told(self) -> str:
+        """Such as "a man is chopping an onion in the kitchen", with nothing of his looks."""
+        setting = self.setting if self.target or not self.deed else ""
+        return f"{self.subject.mention} {self.subject.be} {self.deed or 'shown'}{setting}"
+
+    @property
     def by_deed(self) -> str:
         """Such as "the man chopping an onion"."""
         if self.verb not in POSTURES:

@@ -63,12 +63,16 @@ class TokenTree:
 
     def log_likelihoods(self, continuations: Sequence[tuple[int, Sequence[int]]]) -> list[float]:
         """Return log P(tokens | node) for each (node, tokens)."""
+        totals = [part.sum() for part in self.token_log_probs(continuations)]
+        return torch.stack(totals).tolist() if totals else []
+
+    def token_log_probs(self, continuations: Sequence[tuple[int, Sequence[int]]]) -> list[Tensor]:
         if not continuations:
             return []
         nodes = [each for node, tokens in continuations for each in self.predictors(node, tokens)]
         targets = [token for _, tokens in continuations for token in tokens]
-        picked = self.next_token_log_probs(nodes)[range(len(targets)), targets].cpu()
-        return [float(part.sum()) for part in picked.split([len(t) for _, t in continuations])]
+        picked = self.next_token_log_probs(nodes)[range(len(targets)), targets]
+        return list(picked.split([len(tokens) for _, tokens in continuations]))
 
     def _append(self, parent: int, token: int) -> int:
         self._tokens.append(token)

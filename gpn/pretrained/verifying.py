@@ -7,7 +7,7 @@ from gpn.lexicon import with_article
 from gpn.pretrained.checker import Checker, FrameQuestion, Reply
 from gpn.pretrained.phrases import Thing
 from gpn.pretrained.prompts import Prompts
-from gpn.pretrained.scenes import Scene
+from gpn.pretrained.scenes import Scene, read_scenes
 
 _CREDIBLE = 2.0  # the two models' log-odds, summed. Below it, under a third of pairs are good.
 
@@ -42,8 +42,14 @@ class Verifier:
         asked = other_frame, _does(scene) if same_subject else _exists(scene.subject)
         return self.checked([asked])[asked].odds < 0
 
-    def confirmed(self, scenes: Sequence[tuple[int, Scene]]) -> list[tuple[int, Scene]]:
-        """Strip from each frame's scene whatever the caption may have made up."""
+    def scenes_in(self, captions: Sequence[Sequence[str]]) -> list[tuple[int, Scene]]:
+        """Read each frame's captions, and strip them of whatever they may have made up."""
+        scenes = dict.fromkeys(
+            (frame, scene)
+            for frame, own in enumerate(captions)
+            for caption in own
+            for scene in read_scenes(caption)
+        )
         asked = [(frame, claim) for frame, scene in scenes for claim in _facts(scene)]
         checked = self.checked(asked)
         believed = self.believed(each for each in asked if checked[each].odds > 0)

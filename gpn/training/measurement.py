@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from gpn.dialog.agents import Agents
 from gpn.proposer import Proposer
 from gpn.records import Example, Pair
 from gpn.screening import fault
@@ -44,17 +45,33 @@ def measure(
             questions |= {tuple(words(pair.question)) for pair in drafts if not fault(pair)}
         after_each(index + 1)
 
-    def by_video(source: str) -> dict[str, float]:
-        return {video: fmean(values) for video, values in likelihoods[source].items()}
-
     clips = min(len(held_out), _CLIPS_FOR_VARIETY)
     return Measurement(
-        human=by_video("human"),
-        accepted=by_video("accepted"),
+        human=_by_video(likelihoods["human"]),
+        accepted=_by_video(likelihoods["accepted"]),
         judged=judged,
         distinct_questions=len(questions) / clips if clips else None,
         written=written,
     )
+
+
+def measure_dialogs(
+    current: Callable[[], Agents], held_out: Sequence[Example], after_each: Callable[[int], None]
+) -> Measurement:
+    likelihoods: dict[str | None, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for done, example in enumerate(held_out, 1):
+        for dialog in example.dialogs:
+            values = current().log_likelihoods(example.clip, dialog)
+            for turn, value in zip(dialog.turns, values, strict=True):
+                likelihoods[turn.source][example.clip.video_key].append(value)
+        after_each(done)
+    return Measurement(
+        _by_video(likelihoods["human"]), _by_video(likelihoods["accepted"]), [], None
+    )
+
+
+def _by_video(values: dict[str, list[float]]) -> dict[str, float]:
+    return {video: fmean(own) for video, own in values.items()}
 
 
 def contest_answers(

@@ -52,11 +52,12 @@ def frame_seconds(stream: VideoStream) -> float:
 class Timeline:
     """Gives decoded frames rising times from zero, whatever their stamps say."""
 
-    def __init__(self, stream: VideoStream) -> None:
+    def __init__(self, stream: VideoStream, origin: float = 0.0) -> None:
+        """With no `origin`, the first frame's stamp is taken."""
         self._usual_length = frame_seconds(stream)
         # AVI has no presentation stamps, so with B-frames the made-up ones come out of order.
         self._by_decoding_order = stream.container.format.name == "avi"
-        self._origin = 0.0
+        self._origin = origin
         self.frames = 0
         self.time = 0.0
         self.end = 0.0
@@ -64,7 +65,7 @@ class Timeline:
     def place(self, frame: av.VideoFrame) -> float:
         stamp = frame.dts if self._by_decoding_order else frame.best_effort_timestamp
         unit = float(frame.time_base or 0)
-        if stamp is not None and not self.frames:
+        if stamp is not None and not self.frames and not self._origin:
             self._origin = stamp * unit
         stamped = -1.0 if stamp is None else stamp * unit - self._origin
         self.time = stamped if stamped > self.time else self.end

@@ -1,6 +1,7 @@
 """Drawn clips whose contents are known: samples for a new user, and truth for tests."""
 
 import random
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpn.files import atomic_path
+from gpn.records import SAMPLES_PER_SECOND
 
 COLORS = {
     "red": (220, 35, 35),
@@ -60,17 +62,32 @@ class Scene:
         return canvas
 
     def write(self, path: Path, *, seconds: float = 5, frames_per_second: int = 20) -> None:
-        count = round(seconds * frames_per_second)
-        with (
-            atomic_path(path) as scratch,
-            av.open(str(scratch), "w", format="mp4", options={"movflags": "+faststart"}) as output,
-        ):
-            stream = output.add_stream("libx264", frames_per_second, {"preset": "veryfast"})
-            stream.width, stream.height = _WIDTH, _HEIGHT
-            for index in range(count):
-                frame = av.VideoFrame.from_ndarray(self.picture(index / count), "rgb24")
-                output.mux(stream.encode(frame))
-            output.mux(stream.encode(None))
+        write_video(path, self.picture, seconds=seconds, frames_per_second=frames_per_second)
+
+
+def write_video(
+    path: Path,
+    picture: Callable[[float], Canvas],
+    *,
+    seconds: float,
+    frames_per_second: int,
+    sound: NDArray[np.float32] | None = None,
+) -> None:
+    count = round(seconds * frames_per_second)
+    with (
+        atomic_path(path) as scratch,
+        av.open(str(scratch), "w", format="mp4", options={"movflags": "+faststart"}) as output,
+    ):
+        stream = output.add_stream("libx264", frames_per_second, {"preset": "veryfast"})
+        stream.width, stream.height = _WIDTH, _HEIGHT
+        if sound is not None:
+            track = output.add_stream("aac", SAMPLES_PER_SECOND, layout="mono")
+            samples = av.AudioFrame.from_ndarray(sound[None], "fltp", "mono")
+            samples.sample_rate = SAMPLES_PER_SECOND
+            output.mux([*track.encode(samples), *track.encode(None)])
+        for index in range(count):
+            output.mux(stream.encode(av.VideoFrame.from_ndarray(picture(index / count), "rgb24")))
+        output.mux(stream.encode(None))
 
 
 Color = tuple[int, int, int]

@@ -7,13 +7,10 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gpn.errors import VideoError
-
-if TYPE_CHECKING:
-    from gpn.video.prepare import PreparedVideo
+from gpn.video.orders import Order, PreparedVideo
 
 STALL_SECONDS = 60.0  # with no frame decoded
 
@@ -24,19 +21,17 @@ class Preparer:
     def __init__(self) -> None:
         self._process: Any = None
 
-    def prepare(
-        self, source: Path, copy: Path, *, cut_long: bool, on_progress: Callable[[float], None]
-    ) -> "PreparedVideo":
+    def prepare(self, order: Order, on_progress: Callable[[float], None]) -> PreparedVideo:
         if self._process is None:
             self._start()
         try:
             with suppress(ConnectionError):  # it has died, as the reply will show
-                self._pipe.send((source, copy, cut_long))
+                self._pipe.send(order)
             while isinstance(reply := self._next_reply(), float):
                 on_progress(reply)
         except BaseException:
             self.close()
-            for half_written in copy.parent.glob(".*.part"):
+            for half_written in order.copy.parent.glob(".*.part"):
                 half_written.unlink()
             raise
         if isinstance(reply, Exception):
@@ -74,13 +69,9 @@ def _serve(pipe: Connection) -> None:
 
     pipe.send(None)
     while True:
-        source, copy, cut_long = pipe.recv()
+        order = pipe.recv()
         try:
-            pipe.send(
-                prepare(
-                    source, copy, cut_long=cut_long, on_progress=lambda done: pipe.send(float(done))
-                )
-            )
+            pipe.send(prepare(order, lambda done: pipe.send(float(done))))
         except (VideoError, OSError) as error:
             pipe.send(error)
 

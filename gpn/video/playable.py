@@ -1,9 +1,11 @@
 """Making the small H.264 and AAC copy that both the browser and the models read."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 from av.audio.stream import AudioStream
@@ -13,8 +15,9 @@ from av.video.stream import VideoStream
 
 from gpn.errors import VideoError
 from gpn.files import atomic_path
+from gpn.records import Span
 from gpn.video.decoding import Timeline, open_video
-from gpn.video.probe import Probe
+from gpn.video.probe import Probe, probe
 
 _LONGEST_SIDE = 960
 _TICK = Fraction(1, 90_000)
@@ -22,29 +25,49 @@ _SHORTEST_FRAME_SECONDS = 1 / 65
 _KEYFRAME_SECONDS = 2  # a seek decodes from the keyframe before it
 _SAMPLE_RATE = 48_000
 _BT709 = 1
+_ROUNDING = 0.001  # of a clip's start and end
+_INTERLEAVING_SECONDS = 2  # by which a file may keep its sound behind its pictures
+
+
+def cut_out(playable: Path, target: Path, start: float, end: float) -> None:
+    """Write a span as a video of its own. It begins with the picture that is shown at `start`."""
+    make_playable(playable, target, probe(playable), lambda _: None, (start, end))
 
 
 def make_playable(
-    source: Path, target: Path, facts: Probe, on_progress: Callable[[float], None]
+    source: Path,
+    target: Path,
+    facts: Probe,
+    on_progress: Callable[[float], None],
+    span: Span = (0, math.inf),
 ) -> bool:
-    """Write an upright copy with no tags; return whether the source was damaged."""
+    """Write an upright copy with no tags; return whether the source was damaged.
+
+    A `span` may start after 0 only in a source that is itself playable.
+    """
+    start, end = span
     with (
         open_video(source) as (container, video),
         atomic_path(target) as scratch,
         av.open(str(scratch), "w", format="mp4", options={"movflags": "+faststart"}) as output,
     ):
         video.codec_context.thread_type = "AUTO"
-        picture = _PictureTrack(output, video, facts)
+        picture = _PictureTrack(output, video, facts, span)
         audio = next((each for each in container.streams.audio if each.codec_context), None)
-        origin = _first_frame_stamp(source)
-        sound = _SoundTrack(output, origin) if audio else None
+        origin = start or _first_frame_stamp(source)
+        sound = _SoundTrack(output, origin, end - start) if audio else None
         damage: list[av.FFmpegError] = []
-        for frame in _decode(container, [video, audio] if audio else [video], damage):
+        if start:
+            container.seek(int(start * av.time_base))
+        frames = _decode(container, [video, audio] if audio else [video], damage)
+        for frame in _from(start, frames) if start else frames:
             if isinstance(frame, av.VideoFrame):
                 picture.write(frame)
                 on_progress(picture.timeline.time)
             elif sound:
                 sound.write(frame)
+            if picture.timeline.time > end - start + _INTERLEAVING_SECONDS:
+                break
         if not picture.timeline.frames:
             raise VideoError("No frame of the video can be decoded.")
         picture.finish()
@@ -71,14 +94,31 @@ def _decode(
         damage.append(error)
 
 
+def _from(start: float, frames: Iterator[Any]) -> Iterator[Any]:
+    """Drop the pictures before the one that is on screen at `start`."""
+    shown: list[av.VideoFrame] = []
+    for frame in frames:
+        if not isinstance(frame, av.VideoFrame):
+            yield frame
+        elif frame.time <= start + _ROUNDING:
+            shown = [frame]
+        else:
+            yield from (*shown, frame)
+            shown = []
+    yield from shown
+
+
 def _first_frame_stamp(source: Path) -> float:
     with open_video(source) as (container, stream):
         return next(container.decode(stream)).time or 0.0
 
 
 class _PictureTrack:
-    def __init__(self, output: OutputContainer, source: VideoStream, facts: Probe) -> None:
-        self.timeline = Timeline(source)
+    def __init__(
+        self, output: OutputContainer, source: VideoStream, facts: Probe, span: Span
+    ) -> None:
+        self.timeline = Timeline(source, span[0])
+        self._length = span[1] - span[0]
         self._output = output
         self._facts = facts
         shrink = min(1, _LONGEST_SIDE / max(facts.width, facts.height))
@@ -98,7 +138,7 @@ class _PictureTrack:
 
     def write(self, frame: av.VideoFrame) -> None:
         time = self.timeline.place(frame)
-        if time - self._last_time < _SHORTEST_FRAME_SECONDS:
+        if time - self._last_time < _SHORTEST_FRAME_SECONDS or time >= self._length - _ROUNDING:
             return
         self._last_time = time
         upright = self._filtered(frame)
@@ -114,7 +154,7 @@ class _PictureTrack:
         for packet in self._stream.encode(None):
             self._mux_held(until=packet.pts or 0)
             self._held = packet
-        self._mux_held(until=round(self.timeline.end / _TICK))
+        self._mux_held(until=round(min(self.timeline.end, self._length) / _TICK))
 
     def _mux_held(self, until: int) -> None:
         if self._held is not None:
@@ -156,7 +196,8 @@ class _PictureTrack:
 
 
 class _SoundTrack:
-    def __init__(self, output: OutputContainer, origin: float) -> None:
+    def __init__(self, output: OutputContainer, origin: float, length: float) -> None:
+        self._length = length
         self._output = output
         self._origin = origin
         self.end = 0.0
@@ -180,7 +221,8 @@ class _SoundTrack:
                 self._graph.add("abuffersink"),
             ).configure()
         self.end = (frame.time or 0) - self._origin
-        self._encode(self._graph, frame)
+        if self.end < self._length:
+            self._encode(self._graph, frame)
 
     def finish(self) -> None:
         if self._graph is not None:

@@ -15,13 +15,15 @@ _PREFERRED_SECONDS = 30.0
 _SHOT_CHANGE = 0.35  # Hellinger distance between the colours of neighbouring frames
 
 
-def shot_changes(path: Path, on_progress: Callable[[float], None]) -> list[float]:
+def shot_changes(path: Path, on_progress: Callable[[float], None], until: float) -> list[float]:
     """Return the time of the first frame of each new shot."""
     changes, previous = [], None
     with open_video(path) as (container, stream):
         stream.codec_context.thread_type = "AUTO"
         shrinker = VideoReformatter()
         for frame in container.decode(stream):
+            if frame.time > until:
+                break
             small = shrinker.reformat(frame, 64, 36, "rgb24", threads=1).to_ndarray()
             colours = cv2.calcHist([small], [0, 1, 2], None, [6] * 3, [0, 256] * 3)
             if previous is not None and (
@@ -33,12 +35,11 @@ def shot_changes(path: Path, on_progress: Callable[[float], None]) -> list[float
     return changes
 
 
-def cut(duration: float, changes: Sequence[float]) -> list[Span]:
-    """Cover the video with clips of 10 to 60 s. One of up to a minute stays whole."""
-    if duration <= MAX_CLIP_SECONDS:
-        return [(0.0, duration)]
+def cut(duration: float, changes: Sequence[float], start: float = 0.0) -> list[Span]:
+    """Cover the video from `start` with clips of 10 to 60 s. One of up to a minute stays whole."""
+    if duration - start <= MAX_CLIP_SECONDS:
+        return [(start, duration)] if duration > start else []
     spans: list[Span] = []
-    start = 0.0
     while True:
         latest = min(start + MAX_CLIP_SECONDS, duration - MIN_CLIP_SECONDS)
         possible = [time for time in changes if start + MIN_CLIP_SECONDS <= time <= latest]

@@ -11,9 +11,15 @@ export class Editor {
     this.types = types;
     question.maxLength = answer.maxLength = maxCharacters;
     this.form.addEventListener("input", () => end.setCustomValidity(""));
+    answer.addEventListener("keydown", event => {
+      if (event.key !== "Enter" || event.isComposing) return;
+      event.preventDefault();
+      this.form.requestSubmit();
+    });
     this.form.addEventListener("submit", event => {
       event.preventDefault();
       const content = this.#content();
+      if (!content.answer) return Object.assign(answer, { value: "" }).reportValidity();
       if (content.start === null || content.start < content.end) return onSave(this.pair, content);
       end.setCustomValidity("The span must end after it starts.");
       end.reportValidity();
@@ -27,6 +33,8 @@ export class Editor {
     const { question, answer, type, end } = this.form.elements;
     question.value = content.question;
     answer.value = content.answer;
+    question.hidden = ["description", "options"].includes(pair.part);
+    this.form.classList.toggle("of-a-part", Boolean(pair.part));
     const names = new Set([content.type ?? "", ...this.types]);
     type.replaceChildren(...[...names].sort().map(name => new Option(typeName(name), name)));
     type.value = content.type ?? "";

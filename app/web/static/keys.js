@@ -5,7 +5,7 @@ const KEYS = {
   i: "spanStart", o: "spanEnd", s: "skip", f: "flag", b: "back", arrowup: "up", arrowdown: "down",
   " ": "togglePause", arrowleft: "rewind", arrowright: "forward", ",": "previousFrame", ".": "nextFrame",
   "-": "slower", "+": "faster", "=": "faster", m: "toggleSound",
-  g: "markGold", p: "markPractice", w: "plant",
+  g: "markGold", p: "markPractice", w: "plant", d: "rewrite", l: "answerLive",
 };
 // Holding down any other key must not judge pairs unseen.
 const REPEATING = ["up", "down", "rewind", "forward", "previousFrame", "nextFrame"];

@@ -1,9 +1,11 @@
 // The clips that this screen holds on lease: the one shown, the next, and the one before.
 import { newId, post } from "./common.js";
+import { isWriting } from "./dialog.js";
 
 const AHEAD = 1;
 const RENEW_MS = 20000;
 const POLL_MS = 1000;
+const WRITING_POLL_MS = 300;
 const HANDOVER = "clipquiz:before-reload";
 
 export class Queue {
@@ -17,11 +19,13 @@ export class Queue {
   #extra;
   #outbox;
   #onChange;
+  #onRefresh;
   #syncing = false;
   #again = false;
   #timer;
 
-  constructor(outbox, onChange) {
+  constructor(outbox, onChange, onRefresh) {
+    this.#onRefresh = onRefresh;
     this.#outbox = outbox;
     this.#onChange = onChange;
     this.#extra = JSON.parse(sessionStorage.getItem(HANDOVER)) ?? {};
@@ -69,7 +73,8 @@ export class Queue {
       this.#onChange();
     }
     this.#syncing = false;
-    this.#timer = setTimeout(() => this.sync(), this.#wanted() || this.failure ? POLL_MS : RENEW_MS);
+    const soon = this.#wanted() || this.failure ? POLL_MS : RENEW_MS;
+    this.#timer = setTimeout(() => this.sync(), isWriting(this.current) && !this.failure ? WRITING_POLL_MS : soon);
   }
 
   #wanted() { return Math.max(0, AHEAD - this.ahead.length) + (this.current ? 0 : 1); }
@@ -80,8 +85,11 @@ export class Queue {
     const holding = [...new Set([...this.clips.map(clip => clip.id), ...unsaved])];
     const inHand = [this.current, ...this.ahead].filter(clip => clip && clip.kind !== "practice");
     const in_hand = inHand.flatMap(clip => clip.pairs).filter(pair => pair.status === "pending").length + unsaved.length;
+    const refresh = isWriting(this.current) ? this.current.id : undefined;
     const extra = { ...this.#extra };
-    const reply = await post("api/leases", { seat: this.#seat, holding, want: this.#wanted(), in_hand, ...extra });
+    const reply = await post("api/leases", { seat: this.#seat, holding, want: this.#wanted(), in_hand, refresh, ...extra });
+    // With anything unsaved, the reply may be from before the reviewer's last request.
+    if (reply.refreshed && reply.refreshed.id === this.current?.id && !this.#again && !unsaved.length) this.#onRefresh(reply.refreshed);
     for (const name in extra) delete this.#extra[name];
     this.server = reply;
     const fresh = reply.clips.filter(({ id }) => !this.clips.some(clip => clip.id === id));

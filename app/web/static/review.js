@@ -1,6 +1,7 @@
 // What each action does. The screen changes at once; the outbox tells the server afterwards.
 import { $, address, headers, newId } from "./common.js";
 import { finish } from "./crowd.js";
+import { goOn, isWriting, takeInTurns } from "./dialog.js";
 import { Editor } from "./editor.js";
 import { listen } from "./keys.js";
 import { Outbox } from "./outbox.js";
@@ -22,7 +23,7 @@ export async function start(setup) {
   $("#marking").hidden = !me.marksChecks;
   $("#blind").addEventListener("submit", answerBlind);
   outbox = new Outbox(setup.project, me.id, () => drawSaving(outbox));
-  queue = new Queue(outbox, followQueue);
+  queue = new Queue(outbox, followQueue, takeIn);
   player = new Player();
   editor = new Editor(setup, saveEdit);
   listen(run, () => clip);
@@ -45,6 +46,24 @@ function followQueue() {
   if (clip) select(openPairs(clip)[0] ?? clip.pairs[0]);
 }
 
+function takeIn(fresh) {
+  if (!takeInTurns(clip, fresh)) return;
+  const typing = editor.pair || selected?.blind ? document.activeElement : null;
+  if (selected?.status !== "pending" || !clip.pairs.includes(selected)) selected = openPairs(clip)[0] ?? selected;
+  select();
+  typing?.focus();
+}
+
+function writeOn(wanted, dialog = selected?.dialog ?? clip.pairs[0]?.dialog ?? Object.keys(clip.dialogs)[0]) {
+  if (!clip.dialogs[dialog]) return;
+  if (!clip.dialogs[dialog].mayGoOn) return notify("Others judge this dialog too, so it stays as it is.");
+  send({ action: "go_on", dialog: Number(dialog), wanted });
+  goOn(clip, Number(dialog), wanted);
+  selected = openPairs(clip).find(pair => pair.dialog == dialog) ?? null;
+  select();
+  queue.sync();
+}
+
 function select(pair) {
   selected = pair ?? selected;
   drawClip(clip, selected, editor);
@@ -62,13 +81,17 @@ function judge(pair, action, status, { content = pair.content, reason = null } =
   const before = { ...pair };
   const id = send({ pair: pair.id, action, reason, watched: player.watched, ...(["edit", "write"].includes(action) && { content }) });
   undoStack.push({ clip, event: { pair: pair.id, action: "undo", undoes: id }, pair, before });
-  Object.assign(pair, { status, content, reason, draftSpan: null });
+  Object.assign(pair, { status, content, reason, draftSpan: null, blind: false });
   if (action === "write") clip.pairs.push(pair);
 
   const index = clip.pairs.indexOf(pair);
   const open = openPairs(clip);
+  const dialog = clip.dialogs[pair.dialog];
+  const wantsMore = dialog && !dialog.finished && !dialog.writing && dialog.mayGoOn;
+  if (action === "edit" && pair.part === "round" && dialog.mayGoOn && !dialog.live) notify("D writes the later rounds again.");
   // In practice, the feedback on the last pair must be seen too.
-  if (hadOpenPairs && !open.length && clip.kind !== "practice") {
+  if (wantsMore && !open.some(each => each.dialog === pair.dialog)) writeOn(dialog.live ? "round" : "rest", pair.dialog);
+  else if (hadOpenPairs && !open.length && clip.kind !== "practice" && !isWriting(clip)) {
     notify("Clip finished. B goes back.");
     queue.advance();
   } else select(open.find(each => clip.pairs.indexOf(each) > index) ?? open[0] ?? pair);
@@ -78,14 +101,15 @@ function judge(pair, action, status, { content = pair.content, reason = null } =
 function answerBlind(event) {
   event.preventDefault();
   const answer = event.target.elements.answer.value.trim();
-  send({ pair: selected.id, action: "blind", answer });
   selected.blind = false;
   event.target.reset();
+  if (selected.dialog) return confirm(selected, { answer }); // the reviewer is A-BOT
+  send({ pair: selected.id, action: "blind", answer });
   select();
 }
 
 function mark(pair, name, content) {
-  if (!me.marksChecks) return;
+  if (!me.marksChecks || pair.part) return;
   if (pair.status === "edited" && !pair.mark) return notify("Mark a pair that is plainly right or plainly wrong, not an edited one.");
   pair.mark = pair.mark === name ? null : name;
   send({ pair: pair.id, action: "mark", mark: pair.mark, content });
@@ -109,12 +133,16 @@ function reject(reason) {
 function edit(pair, field) {
   editor.open(clip, pair);
   select();
-  editor.focus(field);
+  editor.focus(editor.form.elements[field].hidden ? "answer" : field);
 }
 
 function saveEdit(pair, content) {
   const said = ({ question, answer, start, end }) => `${question}\n${answer}\n${start}\n${end}`.toLowerCase();
-  if (clip.pairs.some(each => each !== pair && each.status !== "rejected" && said(each.content) === said(content))) {
+  const options = new Set(content.answer.split("|").map(each => each.trim().toLowerCase()).filter(Boolean));
+  if (pair.part === "options" && (options.size !== 4 || content.answer.split("|").length !== 4 || options.has(pair.rightAnswer.toLowerCase()))) {
+    return notify("Give 4 different wrong options, with | between them.");
+  }
+  if (!pair.part && clip.pairs.some(each => each !== pair && !each.part && each.status !== "rejected" && said(each.content) === said(content))) {
     return notify("This clip already has that pair.");
   }
   editor.close();
@@ -122,6 +150,7 @@ function saveEdit(pair, content) {
 }
 
 function setSpanEdge(edge) {
+  if ((editor.pair ?? selected)?.part) return;
   if (!editor.pair && (!clip.pairs.includes(selected) || selected.status === "planted")) return;
   const time = Math.min(Math.round(player.time * 100) / 100, clip.end);
   const old = editor.pair ? editor.span : selected.draftSpan ?? selected.content;
@@ -142,7 +171,7 @@ function setSpanEdge(edge) {
 }
 
 function leave(action, details) {
-  if (action === "flag" || openPairs(clip).length) {
+  if (action === "flag" || openPairs(clip).length || isWriting(clip)) {
     send({ action, ...details });
     undoStack.push({ clip, event: { action: `un${action}` } });
     notify(action === "flag" ? "Clip flagged." : "Clip skipped.");
@@ -210,6 +239,8 @@ const ON_A_CLIP = {
     const content = { question: "", answer: "", type: null, start: clip.start, end: clip.end };
     edit({ id: newId(), content, status: "new", written: true, agreement: null }, "question");
   },
+  rewrite: () => writeOn("rest"),
+  answerLive: () => writeOn(clip.dialogs[selected?.dialog]?.live ? "rest" : "round"),
   markGold: () => mark(selected, "gold"),
   markPractice: () => mark(selected, "practice"),
   plant() {
@@ -242,6 +273,7 @@ function run(action, row) {
   if (!clip) return;
   selected = clip.pairs[row] ?? selected;
   if (ON_A_PAIR.includes(action) && !clip.pairs.includes(selected)) return;
-  if (ON_A_PAIR.includes(action) && (selected.blind || (selected.status === "planted" && !action.startsWith("mark")))) return select();
+  const answersFirst = selected?.blind && !(selected.dialog && ["reject", "badQuestion"].includes(action));
+  if (ON_A_PAIR.includes(action) && (answersFirst || selected.status === "history" || (selected.status === "planted" && !action.startsWith("mark")))) return select();
   ON_A_CLIP[action]();
 }

@@ -1,6 +1,7 @@
 // Draws the screen. Users' text is only ever set as textContent.
 import { $, describeFailure, plural } from "./common.js";
 import { drawNoWork, drawProgress, feedback } from "./crowd.js";
+import { drawDialogControls, isWriting, labelOf } from "./dialog.js";
 import { typeName } from "./editor.js";
 
 const OUTCOMES = {
@@ -21,7 +22,9 @@ export function drawClip(clip, selected, editor) {
   const part = clip.end - clip.start < clip.duration ? ` · ${seconds(clip)}` : "";
   $("#clip-name").textContent = clip.name + part;
   const left = openPairs(clip).length;
-  $("#pairs-title span").textContent = left ? `${left} of ${clip.pairs.length} pairs left` : "All pairs judged";
+  const unit = clip.pairs.some(pair => pair.dialog) || isWriting(clip) ? "turns" : "pairs";
+  $("#pairs-title span").textContent = left ? `${left} of ${clip.pairs.length} ${unit} left` : isWriting(clip) ? "" : `All ${unit} judged`;
+  drawDialogControls(clip, selected);
   $("#banner").textContent = TITLES[clip.kind] ?? "";
   $("#skip-label").textContent = left ? "Skip clip" : "Next clip";
 
@@ -34,6 +37,8 @@ export function drawClip(clip, selected, editor) {
     else if (pair === selected && pair.blind) $(".second-line", row).replaceChildren(blindForm);
     return row;
   }));
+  $("span", blindForm).textContent = selected?.dialog ? "Answer" : "Show the proposed answer";
+  $("#ask-another", blindForm).hidden = !selected?.dialog;
   if (selected?.blind && !editor.pair) blindForm.elements.answer.focus();
   $("#spoken").textContent = selected ? `${selected.content.question} ${selected.blind ? "" : selected.content.answer}` : "";
   $("#pairs [aria-current]")?.scrollIntoView({ block: "nearest" });
@@ -52,16 +57,17 @@ function drawPair(clip, pair) {
   const content = { ...pair.content, ...pair.draftSpan };
   const reason = pair.reason ? `: ${pair.reason.replace("_", " ")}` : "";
   row.removeAttribute("id");
-  row.classList.add(pair.status);
+  row.classList.add(pair.status, pair.part ?? "plain");
   const texts = {
-    ".question": content.question,
+    ".label": labelOf(clip, pair),
+    ".question": pair.part === "options" ? `${content.question} (${pair.rightAnswer}) Are these four all wrong?` : pair.part === "description" ? "Q-BOT's description" : content.question,
     ".answer": pair.blind ? "You answer this one first" : content.answer,
     ".feedback": feedback(pair),
     ".mark": pair.mark ? `★ ${pair.mark}` : "",
     ".other span": pair.otherAnswer,
     ".outcome": pair.draftSpan ? "Accept to save the span" : (OUTCOMES[pair.status] ?? "") + reason,
-    ".agreement": pair.agreement === null ? "" : `${Math.round(100 * pair.agreement)}%`,
-    ".type": content.type ? typeName(content.type) : "",
+    ".agreement": pair.agreement === null || (pair.blind && pair.dialog) ? "" : `${Math.round(100 * pair.agreement)}%`,
+    ".type": content.type && !pair.part ? typeName(content.type) : "",
     ".span": isPart(clip, content) ? seconds(content) : "",
   };
   for (const selector in texts) $(selector, row).textContent = texts[selector];

@@ -11,6 +11,15 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "captions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("video_name", sa.Text(), nullable=False),
+        sa.Column("video_key", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_captions")),
+    )
+    op.create_index(op.f("ix_captions_video_key"), "captions", ["video_key"], unique=False)
+    op.create_table(
         "facts",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("value", sa.JSON(), nullable=False),
@@ -99,6 +108,7 @@ def upgrade() -> None:
         sa.Column("job_id", sa.Integer(), nullable=True),
         sa.Column("copied", sa.Boolean(), nullable=True),
         sa.Column("damaged", sa.Boolean(), nullable=True),
+        sa.Column("partial", sa.Boolean(), nullable=False),
         sa.Column("duration", sa.Double(), nullable=True),
         sa.Column("frame_seconds", sa.Double(), nullable=True),
         sa.Column("width", sa.Integer(), nullable=True),
@@ -118,14 +128,21 @@ def upgrade() -> None:
         sa.Column("start", sa.Double(), nullable=False),
         sa.Column("end", sa.Double(), nullable=False),
         sa.Column("version_id", sa.Integer(), nullable=True),
+        sa.Column("dialog_version_id", sa.Integer(), nullable=True),
         sa.Column("ranked_through", sa.Integer(), nullable=False),
         sa.Column("open_pairs", sa.Integer(), nullable=False),
         sa.Column("priority", sa.Double(), nullable=False),
         sa.Column("flag", sa.Text(), nullable=True),
         sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["dialog_version_id"], ["versions.id"], name=op.f("fk_clips_dialog_version_id")
+        ),
         sa.ForeignKeyConstraint(["version_id"], ["versions.id"], name=op.f("fk_clips_version_id")),
         sa.ForeignKeyConstraint(["video_id"], ["videos.id"], name=op.f("fk_clips_video_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_clips")),
+    )
+    op.create_index(
+        op.f("ix_clips_dialog_version_id"), "clips", ["dialog_version_id"], unique=False
     )
     op.create_index(
         "ix_clips_queue",
@@ -165,6 +182,27 @@ def upgrade() -> None:
     )
     op.create_index("ix_assignments_seat", "assignments", ["reviewer_id", "seat"], unique=False)
     op.create_table(
+        "dialogs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("video_name", sa.Text(), nullable=False),
+        sa.Column("clip_id", sa.Integer(), nullable=True),
+        sa.Column("version_id", sa.Integer(), nullable=True),
+        sa.Column("caption", sa.Text(), nullable=True),
+        sa.Column("extra", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("finished", sa.Boolean(), nullable=False),
+        sa.Column("wanted", sa.Text(), nullable=True),
+        sa.Column("request", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["clip_id"], ["clips.id"], name=op.f("fk_dialogs_clip_id")),
+        sa.ForeignKeyConstraint(
+            ["version_id"], ["versions.id"], name=op.f("fk_dialogs_version_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_dialogs")),
+        sa.UniqueConstraint("key", name=op.f("uq_dialogs_key")),
+    )
+    op.create_index(op.f("ix_dialogs_clip_id"), "dialogs", ["clip_id"], unique=False)
+    op.create_index(op.f("ix_dialogs_finished"), "dialogs", ["finished"], unique=False)
+    op.create_table(
         "pairs",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
@@ -191,13 +229,26 @@ def upgrade() -> None:
         sa.Column("truth", sa.Boolean(), nullable=True),
         sa.Column("mark", sa.Text(), nullable=True),
         sa.Column("author_id", sa.Integer(), nullable=True),
+        sa.Column("part", sa.Text(), nullable=True),
+        sa.Column("dialog_id", sa.Integer(), nullable=True),
+        sa.Column("of_pair_id", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(["author_id"], ["reviewers.id"], name=op.f("fk_pairs_author_id")),
         sa.ForeignKeyConstraint(["clip_id"], ["clips.id"], name=op.f("fk_pairs_clip_id")),
+        sa.ForeignKeyConstraint(["dialog_id"], ["dialogs.id"], name=op.f("fk_pairs_dialog_id")),
+        sa.ForeignKeyConstraint(["of_pair_id"], ["pairs.id"], name=op.f("fk_pairs_of_pair_id")),
         sa.ForeignKeyConstraint(["version_id"], ["versions.id"], name=op.f("fk_pairs_version_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_pairs")),
         sa.UniqueConstraint("key", name=op.f("uq_pairs_key")),
     )
     op.create_index("ix_pairs_clip_status", "pairs", ["clip_id", "status"], unique=False)
+    op.create_index(
+        "ix_pairs_dialog",
+        "pairs",
+        ["dialog_id"],
+        unique=False,
+        sqlite_where=sa.text("dialog_id IS NOT NULL"),
+        postgresql_where=sa.text("dialog_id IS NOT NULL"),
+    )
     op.create_index(
         "ix_pairs_marked",
         "pairs",
@@ -205,6 +256,14 @@ def upgrade() -> None:
         unique=False,
         sqlite_where=sa.text("mark IS NOT NULL"),
         postgresql_where=sa.text("mark IS NOT NULL"),
+    )
+    op.create_index(
+        "ix_pairs_options",
+        "pairs",
+        ["of_pair_id"],
+        unique=False,
+        sqlite_where=sa.text("of_pair_id IS NOT NULL"),
+        postgresql_where=sa.text("of_pair_id IS NOT NULL"),
     )
     op.create_index("ix_pairs_version_status", "pairs", ["version_id", "status"], unique=False)
     op.create_index(

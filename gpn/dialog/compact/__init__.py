@@ -1,0 +1,1 @@
+"""The QA-Cooperative network (Zhu et al., 2020), trained on the project's dialogs."""

@@ -1,0 +1,1 @@
+"""Both agents played by the pretrained backbone, which needs no labels."""

@@ -1,0 +1,59 @@
+"""Reviewing dialogs and wrong options in Chromium, against the real server and worker."""
+
+import json
+import os
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from benchmarks.harness import serving
+from tests.test_review_screen import HOSTILE, open_review, press
+
+WORKER_MS = 120_000
+
+
+def picture(page, name):
+    if folder := os.environ.get("CLIPQUIZ_SCREENSHOTS"):
+        page.screenshot(path=Path(folder, f"{name}.png"))
+
+
+def test_a_dialog_is_corrected_written_again_answered_live_and_exported(dialog_project, page):
+    with serving(dialog_project.folder) as server:
+        open_review(page, server)
+        rounds, name = page.locator("#pairs .round"), page.inner_text("#clip-name")
+        expect(rounds).to_have_count(10)
+        press(page, "a", "r", "e")
+        page.keyboard.type("a dog is chasing a cat")
+        press(page, "Enter", "d")
+        expect(rounds).to_have_count(3)
+        expect(page.locator("#writing")).to_be_visible()
+        press(page, " ")  # the screen goes on working
+        expect(page.locator("#pause-label")).to_have_text("Play")
+        expect(page.locator("#pairs .description")).to_be_visible(timeout=WORKER_MS)
+        expect(rounds).to_have_count(11)
+        picture(page, "dialog")
+
+        press(page, *"a" * 6, "l")
+        for answer in (HOSTILE, "a second of mine"):
+            expect(page.locator("#pairs #blind input")).to_be_focused(timeout=WORKER_MS)
+            picture(page, "dialog-live")
+            page.keyboard.type(answer)
+            press(page, "Enter")
+            expect(page.locator("#pairs .edited").last).to_contain_text(answer)
+        expect(page.locator("#pairs .description")).to_be_visible(timeout=WORKER_MS)
+        press(page, "q")
+        picture(page, "dialog-description")
+        page.keyboard.type("A dog chases a cat.")
+        press(page, "Enter")
+        expect(page.locator("#clip-name")).not_to_have_text(name)
+        expect(page.locator("#save-state")).to_have_text("All saved")
+
+        page.goto(f"{server.address}/owner/export")
+        page.get_by_label("AVSD: dialogs").check()
+        with page.expect_download() as download:
+            page.get_by_text("Download 1 dialog").click()
+        picture(page, "dialog-export")
+        (dialog,) = json.loads(Path(download.value.path()).read_bytes())["dialogs"]
+    answers = [turn["answer"] for turn in dialog["dialog"]]
+    assert len(answers) == 10 and dialog["summary"] == "A dog chases a cat."
+    assert [answers[1], *answers[8:]] == ["a dog is chasing a cat", HOSTILE, "a second of mine"]
