@@ -117,7 +117,14 @@ def main(arguments: list[str]) -> None:
     if arguments[:1] == ["test"]:
         set_up("[test]")
         os.chdir(ROOT)
-        hand_over([str(PYTHON), "-m", "pytest", *arguments[1:]])
+        pytest = [str(PYTHON), "-m", "pytest"]
+        if arguments[1:]:
+            hand_over([*pytest, *arguments[1:]])
+        # Tiny models run side by side, on a core each. The real ones need all the cores.
+        side_by_side = ["-n", "2", "--dist", "worksteal"]
+        one_thread = os.environ | {"OMP_NUM_THREADS": "1"}
+        failed = subprocess.call([*pytest, *side_by_side, "-m", "not real_models"], env=one_thread)
+        sys.exit(subprocess.call([*pytest, "-m", "real_models"]) or failed)
     else:
         set_up("")
         hand_over([str(PROGRAMS / "clipquiz"), *arguments])

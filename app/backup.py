@@ -1,11 +1,13 @@
 """A whole project in one file, and back."""
 
+import re
 import tempfile
 import zipfile
 from pathlib import Path
 
 from app.errors import AppError
-from app.project import DATABASE, SETTINGS, Project
+from app.project import SETTINGS, Project
+from app.storage import DATABASE
 from gpn.files import atomic_path
 
 # Left out: cached features, which are made again, and the owner's key.
@@ -23,7 +25,9 @@ def back_up(project: Project, target: Path) -> None:
         # The database goes first: every file that it names was written before its row.
         project.db.copy_to(Path(folder, DATABASE))
         archive.write(Path(folder, DATABASE), DATABASE, zipfile.ZIP_DEFLATED)
-        archive.write(project.folder / SETTINGS, SETTINGS)
+        # A restored project has a database of its own, and must not open the live one.
+        settings = (project.folder / SETTINGS).read_text(encoding="utf-8-sig")
+        archive.writestr(SETTINGS, re.sub(r"(?m)^(?=[ \t\"']*database_url\b)", "# ", settings))
         for name in _FOLDERS:
             for path in sorted((project.folder / name).rglob("*")):
                 if path.is_file() and path.suffix != ".part":

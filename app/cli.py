@@ -112,6 +112,7 @@ def _service(project: "Project") -> Iterator["ModelService"]:
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--public-url", default="", help="Where other people reach it, through a proxy.")
 @click.option("--no-browser", is_flag=True, help="Print the link without opening it.")
+@click.option("--no-workers", is_flag=True, help="Serve pages only: add and propose nothing.")
 @click.option("--dialog", is_flag=True, help="From now on, propose dialogs instead of pairs.")
 def serve(
     project: "Project", paths: tuple[Path, ...], no_browser: bool, dialog: bool, **where: Any
@@ -139,9 +140,9 @@ def add(project: "Project", paths: tuple[Path, ...]) -> None:
         _run(project, job_id, add_videos)
     finally:
         with project.db.read() as connection:
-            for video in videos.all_finished(connection):
-                if video.job_id == job_id and (note := trouble(video._asdict())):
-                    click.echo(note, err=True)
+            for video in videos.troubled(connection):
+                if video.job_id == job_id:
+                    click.echo(trouble(video), err=True)
 
 
 @_command("propose")
@@ -310,8 +311,7 @@ def status(project: "Project", as_json: bool) -> None:
     """Count the project's videos, clips and pairs."""
     from app.status import describe, status
 
-    facts = status(project)
-    click.echo(json.dumps(facts, indent=2) if as_json else describe(facts))
+    click.echo(json.dumps(status(project), indent=2) if as_json else describe(project))
 
 
 @_command("backup")

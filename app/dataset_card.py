@@ -62,9 +62,10 @@ class Card:
     def _agreement(self, project: Project) -> str:
         if not self._judged_twice:
             return "No pair was judged by two people, so their agreement is not known."
-        from app.campaign_report import Report
+        from app.campaign_report import alpha as krippendorffs_alpha
 
-        alpha = Report.of(project).alpha()
+        with project.db.read() as connection:
+            alpha = krippendorffs_alpha(connection)
         figure = "undefined, as all verdicts were alike" if alpha is None else f"{alpha:.2f}"
         return (
             f"Krippendorff's alpha over the project's verdicts (accept, edit, reject) is {figure}."

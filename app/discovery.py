@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from app.project import DATABASE
+from app.storage import SIGNS_OF_A_PROJECT
 
 _VIDEO_SUFFIX = re.compile(
     r"\.(mp4|m4v|mov|qt|mkv|webm|avi|divx|wmv|asf|flv|f4v|gif|mpe?g|m2v|m2ts|mts|ts|vob|3gp|3g2"
@@ -43,7 +43,7 @@ def _search(root: Path, found: Found) -> None:
             continue
         visited.add(real)
         # A project's playable copies are not new videos.
-        own = ("media", "scratch", "uploads") if DATABASE in files else ()
+        own = ("media", "scratch", "uploads") if SIGNS_OF_A_PROJECT.intersection(files) else ()
         subfolders[:] = sorted(n for n in subfolders if not n.startswith(".") and n not in own)
         for path in (Path(folder, name) for name in sorted(files) if not name.startswith(".")):
             if _VIDEO_SUFFIX.fullmatch(path.suffix):

@@ -1,5 +1,7 @@
 """Failures whose message is written for the user."""
 
+import errno
+
 from sqlalchemy.exc import OperationalError
 
 from db.errors import StorageError
@@ -13,7 +15,15 @@ class AppError(Exception):
 USER_ERRORS = (AppError, GpnError, StorageError, OSError, OperationalError)
 
 
+def is_full_disk(error: BaseException) -> bool:
+    if isinstance(error, OperationalError):
+        return getattr(error.orig, "sqlite_errorname", "") == "SQLITE_FULL"
+    return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
 def explain(error: BaseException) -> str:
+    if is_full_disk(error):
+        return "The disk is full. Nothing that was saved is lost: make room, and go on."
     if isinstance(error, OperationalError):
         return f"The database cannot be used: {error.orig}."
     if isinstance(error, OSError) and error.strerror:

@@ -17,7 +17,7 @@ from app.project import Project
 from app.records import PairRecord, checked, home_clip, pair_record, span_of, written_records
 from app.video_names import VideoNames, means, video_key
 from app.wording import count
-from db import captions, clips, dialogs, pairs, videos
+from db import captions, clips, dialogs, pairs, text_index, videos
 from db.database import Record
 from gpn.records import Span
 
@@ -163,7 +163,8 @@ def link_waiting_pairs(connection: Connection, video_name: str) -> None:
         pairs.change(connection, homes)
         for dialog_id in {pair.dialog_id for pair in waiting} - {None}:
             dialogs.link(connection, dialog_id, own_clips[0].id, video_name)
-        clips.recount(connection, [clip.id for clip in own_clips])
+        clips.recount(connection, clip_ids := [clip.id for clip in own_clips])
+        text_index.renamed(connection, clip_ids)
 
 
 def _fits(own_clips: Sequence[Record], span: Span | None) -> bool:

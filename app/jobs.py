@@ -4,14 +4,16 @@ import logging
 import shutil
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from app.console import Console
-from app.errors import USER_ERRORS, AppError, explain
+from app.errors import USER_ERRORS, AppError, explain, is_full_disk
 from app.project import Project
 from db import jobs
+from gpn.files import remove_leftovers
 
 _REPORT_SECONDS = 0.4
 _MAX_UNFINISHED_RUNS = 3
@@ -76,6 +78,8 @@ class Job:
         if not self._change(unfinished_runs=row.unfinished_runs + 1):
             return None
         self.arguments = row.arguments
+        if row.message != jobs.WAITING:  # an earlier run may have been killed
+            remove_leftovers(self.project.folder)
         try:
             if row.unfinished_runs >= _MAX_UNFINISHED_RUNS:
                 raise AppError("The worker keeps dying in this job. It may be out of memory.")
@@ -84,6 +88,10 @@ class Job:
             self._change(unfinished_runs=0, message="Interrupted; it goes on at the next start")
             raise
         except Exception as error:
+            if is_full_disk(error):  # the job stays open, with its checkpoint
+                with suppress(*USER_ERRORS):
+                    self._change(unfinished_runs=0, message=explain(error))
+                raise AppError(explain(error)) from error
             if not isinstance(error, USER_ERRORS):
                 logging.getLogger(__name__).exception("Job %s failed", self.id)
             message = explain(error) or type(error).__name__

@@ -1,15 +1,19 @@
 """Adding videos to a project."""
 
 import itertools
+import os
+import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 from sqlalchemy import Connection
 
+from app.cluster import spread
 from app.discovery import find_videos
 from app.errors import AppError
 from app.importing import link_waiting_pairs
@@ -51,11 +55,15 @@ def add_videos(job: Job) -> str:
     def report(fraction: float) -> None:
         job.report("Adding videos", outcomes.total() + fraction, len(found.names))
 
-    with closing(Preparer()) as preparer:
-        for path, name in found.names.items():
+    if job.project.settings.ray_address:
+        steps = ((job.id, path, name) for path, name in found.names.items())
+        for outcome in spread(job.project, _add_on_cluster, steps):
+            outcomes[outcome] += 1
             report(0)
-            # One adder at a time, so that two cannot both take a file for new.
-            with FileLock(job.project.scratch / "adding.lock"):
+    else:
+        with closing(Preparer()) as preparer:
+            for path, name in found.names.items():
+                report(0)
                 outcomes[_add(job, preparer, path, name, report)] += 1
     report(0)
     notes = {
@@ -69,7 +77,26 @@ def add_videos(job: Job) -> str:
     return message
 
 
+def _add_on_cluster(project: Project, job_id: int, path: Path, name: str) -> Outcome:
+    return _add(Job(project, job_id), _lasting_preparer(), path, name, lambda _: None)
+
+
+_lasting_preparer = cache(Preparer)
+
+
+def _turn(project: Project, what: str, name: str) -> BaseFileLock:
+    """Two adders must not both take one file, or one content, for new."""
+    return FileLock(project.scratch / f"adding-{what}-{zlib.crc32(os.fsencode(name)) % 256}.lock")
+
+
 def _add(
+    job: Job, preparer: Preparer, path: Path, name: str, report: Callable[[float], None]
+) -> Outcome:
+    with _turn(job.project, "file", str(path)):
+        return _add_in_turn(job, preparer, path, name, report)
+
+
+def _add_in_turn(
     job: Job, preparer: Preparer, path: Path, name: str, report: Callable[[float], None]
 ) -> Outcome:
     project = job.project
@@ -102,10 +129,11 @@ def _add_new(
         if _printable(str(path)) != str(path):
             raise VideoError("The file's name is not valid Unicode. Rename it.")
         identity = _identify(path)
-        if _is_known(project, video_id, path, identity):
-            return "known"
-        order = _order(project, path, str(identity["fingerprint"]))
-        _store(project, video_id, identity, preparer.prepare(order, report))
+        with _turn(project, "content", fingerprint := str(identity["fingerprint"])):
+            if _is_known(project, video_id, path, identity):
+                return "known"
+            prepared = preparer.prepare(_order(project, path, fingerprint), report)
+            _store(project, video_id, identity, prepared)
     except VideoError as error:
         with project.db.write() as connection:
             videos.change(connection, video_id, state="failed", error=str(error))

@@ -7,10 +7,14 @@ from pydantic import model_validator as validator
 
 MAX_TEXT_CHARACTERS = 10_000
 
+_NO_NUL = r"^[^\x00]*$"  # which PostgreSQL cannot store
 Text = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TEXT_CHARACTERS)
+    str,
+    StringConstraints(
+        strip_whitespace=True, min_length=1, max_length=MAX_TEXT_CHARACTERS, pattern=_NO_NUL
+    ),
 ]
-Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=_NO_NUL)]
 Seconds = Annotated[float, Field(ge=0, le=1e7)]
 
 
@@ -35,4 +39,6 @@ class PairFields(BaseModel):
 def first_problem(error: ValidationError) -> str:
     problem = error.errors()[0]
     message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "string_pattern_mismatch":
+        message = "it holds a null character"
     return f"{problem['loc'][-1]}: {message.lower()}" if problem["loc"] else message

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from app.errors import AppError
 from app.settings import read_settings, template
+from app.storage import open_database
 from db import facts, versions
-from db.database import Database, Record
+from db.database import Record
+from db.summaries import Summaries
 from gpn.errors import VideoError
 from gpn.files import atomic_path
 from gpn.options import BACKBONES, DEFAULT_BACKBONE, DIALOG_BACKBONES, TRAITS
 
-DATABASE = "clipquiz.sqlite"
 SETTINGS = "settings.toml"
 
 
@@ -28,7 +29,8 @@ class Project:
             with atomic_path(settings_path) as scratch:
                 scratch.write_text(template(), encoding="utf-8")
         self.settings = read_settings(settings_path)
-        self.db = Database(self.folder / DATABASE)
+        self.db = open_database(self.folder, self.settings.database_url)
+        self.summaries = Summaries(self.db)
         options = self.settings.model_options()
         self.lines = {name: versions.Line(name, options.base_model(name)) for name in TRAITS}
         self._backbone = backbone

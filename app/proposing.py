@@ -1,12 +1,14 @@
 """Keeping the review queue supplied: what the models should do next."""
 
-from collections.abc import Callable, Collection
-from functools import partial
+from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache, partial
 
 from sqlalchemy import Connection
 
+from app.cluster import spread
 from app.jobs import Job
 from app.model_service import ModelService
+from app.project import Project
 from app.proposing_dialogs import go_on, propose_dialogs
 from app.proposing_options import propose_options
 from app.proposing_pairs import propose_pairs, score_imported
@@ -31,8 +33,11 @@ def propose_all(
 
     With no `kind`, propose whatever the project wants.
     """
-    service.proposer(service.live_version())
     done, again = 0, job.arguments.get("again", False)
+    if service.project.settings.ray_address:
+        done = _propose_on_cluster(service.project, job, kind, pause)
+    else:
+        service.proposer(service.live_version())
     with service.project.db.read() as connection:
         names = " and ".join([kind] if kind else clips.wanted_kinds(connection))
     while not pause() and (task := next_task(service, kind, again=again)):
@@ -44,6 +49,36 @@ def propose_all(
     if done:
         job.report(f"Proposing {names}", done, done)
     return f"Proposed {names} for {count(done, 'clip')}."
+
+
+def _propose_on_cluster(
+    project: Project, job: Job, kind: str | None, pause: Callable[[], bool]
+) -> int:
+    """The cluster takes the clips with no proposals. What reviewers wait for is done here."""
+    steps, total, done = [], 0, 0
+    with project.db.read() as connection:
+        for name in _PROPOSERS.keys() & _kinds(connection, kind):
+            backbone = project.line_for(dialog=name == "dialogs").backbone
+            ids, size = clips.unproposed_ids(connection, name), TRAITS[backbone].clips_per_batch
+            steps += [(name, backbone, ids[at : at + size]) for at in range(0, len(ids), size)]
+            total += len(ids)
+    for number in spread(project, _propose_for, steps, runs_models=True) if steps else ():
+        job.report("Proposing on the cluster", done := done + number, total)
+        job.made_progress()
+        if pause():
+            break
+    return done
+
+
+def _propose_for(project: Project, kind: str, backbone: str, clip_ids: Sequence[int]) -> int:
+    service = _lasting_service(project)
+    with project.db.read() as connection:
+        rows = [row for clip_id in clip_ids if (row := clips.get(connection, clip_id))]
+    due = [row for row in rows if getattr(row, clips.PROPOSED_BY[kind].name) is None]
+    return len(rows) - len(due) + _PROPOSERS[kind](service, service.live_version(backbone), due)
+
+
+_lasting_service = lru_cache(maxsize=1)(ModelService)
 
 
 def keep_reviewers_supplied(service: ModelService) -> None:

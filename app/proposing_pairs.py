@@ -33,9 +33,7 @@ def propose_pairs(service: ModelService, version: Record, rows: Sequence[Record]
     long_shot = min(BACKBONES[version.backbone].long_shot, (accepted + 5) / (len(judged) + 5) / 2)
     mix = Mix(settings.question_types, recent, long_shot)
     served = {clip: service.server_drafts(clip, row.name) for clip, row in readable.items()}
-    drafts = {
-        clip: served[clip] + own for clip, own in proposer.network.propose(list(served)).items()
-    }
+    drafts = {clip: served[clip] + own for clip, own in proposer.drafts(list(served)).items()}
     wanted = settings.pairs_per_clip
     proposed = proposer.rank(drafts, wanted, mix)
     with service.project.db.write() as connection:

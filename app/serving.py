@@ -11,6 +11,7 @@ import sys
 import threading
 import webbrowser
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -33,34 +34,33 @@ def serve(
     port: int | None,
     public_url: str,
     open_browser: bool,
+    no_workers: bool = False,
 ) -> None:
     public_url = public_url.rstrip("/")
     if public_url and not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w.~-]+)*", public_url, re.ASCII):
         raise AppError("--public-url must be like https://example.org or https://example.org/quiz.")
-    try:
-        lock = FileLock(project.folder / "server.lock").acquire(blocking=False)
-    except Timeout as error:
-        raise AppError(f"ClipQuiz is already serving {project.folder}.") from error
-    with lock, _listen(project, host, port) as listener:
+    with _sole_server(project), _listen(project, host, port) as listener:
         if paths:
             request_add(project, paths)
-        uploading = project.scratch / "gradio"
+        uploading = project.scratch / f"gradio-{socket.gethostname()}-{listener.getsockname()[1]}"
         shutil.rmtree(uploading, ignore_errors=True)
         os.environ["GRADIO_TEMP_DIR"] = str(uploading)
         # Uvicorn passes these signals on after it has shut down; the workers must still be ended.
         for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, lambda *_: sys.exit())
 
-        with running_workers(project):  # they load their models while Gradio is imported
+        # They load their models while Gradio is imported.
+        with nullcontext() if no_workers else running_workers(project):
             import uvicorn
 
-            from app.web.server import create_app
+            from app.web.server import create_app, prepare_summaries
 
             near = (
                 "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
             )
             local = f"http://{near}:{listener.getsockname()[1]}{urlsplit(public_url).path}"
             app = create_app(project, public_url or local)
+            threading.Thread(target=prepare_summaries, args=(project,), daemon=True).start()
             link = f"{local}/sign-in?key={project.owner_key}"
             print(f"ClipQuiz is serving {project.folder}. Press Ctrl-C to stop.", file=sys.stderr)
             print(f"Sign in at {link}", flush=True)
@@ -74,6 +74,15 @@ def serve(
             # Open pages hold connections, and cutting them off at the end is no error.
             logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)
             server.run(sockets=[listener])
+
+
+def _sole_server(project: Project) -> AbstractContextManager[object]:
+    if project.db.is_shared:
+        return nullcontext()
+    try:
+        return FileLock(project.folder / "server.lock").acquire(blocking=False)
+    except Timeout as error:
+        raise AppError(f"ClipQuiz is already serving {project.folder}.") from error
 
 
 def _listen(project: Project, host: str, port: int | None) -> socket.socket:

@@ -73,6 +73,11 @@ class Settings:
     server_model: str = _setting("", "The name of its model.")
     server_seconds: float = _setting(120.0, "How long to wait for each reply.", (0.1, 3600))
 
+    database_url: str = _setting(
+        "", "PostgreSQL, as postgresql://user@host/name. The project moves there at the next start."
+    )
+    ray_address: str = _setting("", "A Ray cluster that adds and proposes, as host:port.")
+
     types: tuple[QuestionType, ...] = ()
 
     @property
@@ -118,6 +123,7 @@ def read_settings(path: Path) -> Settings:
             raise AppError(f"{path}: {name} is {value!r}, but must be {' or '.join(choices)}.")
     settings = Settings(**values, types=types)
     _check_server(settings, path)
+    _check_cluster(settings, path)
     return settings
 
 
@@ -132,3 +138,16 @@ def _check_server(settings: Settings, path: Path) -> None:
             f"{path}: server_url must be like http://localhost:8000/v1, with no password or query. "
             "A key goes in the environment variable CLIPQUIZ_SERVER_KEY."
         )
+
+
+def _check_cluster(settings: Settings, path: Path) -> None:
+    url = settings.database_url
+    if url and (
+        not re.fullmatch(r"postgresql://([^\s:@/]+@)?[^\s@/]*/[^\s@]+", url) or "password=" in url
+    ):
+        raise AppError(
+            f"{path}: database_url must be like postgresql://user@host/name. "
+            "A password goes in ~/.pgpass or the environment variable PGPASSWORD."
+        )
+    if settings.ray_address and not re.fullmatch(r"[\w.\[\]:-]+:\d+", settings.ray_address):
+        raise AppError(f"{path}: ray_address must be like head.example.org:6379.")

@@ -35,13 +35,11 @@ class PlannedClip:
 def material(project: Project, backbone: str) -> int:
     """Count the pairs that can start a training. A student needs none that people confirmed."""
     settings, teacher = project.settings, TRAITS[backbone].teacher
-    with project.db.read() as connection:
-        confirmed = labels.counts(connection, in_dialogs=backbone in DIALOG_BACKBONES).confirmed
-        if teacher == backbone or backbone in DIALOG_BACKBONES or not settings.pseudo_label_weight:
-            return confirmed
-        return confirmed + labels.count_confident(
-            connection, teacher, settings.pseudo_label_threshold
-        )
+    confirmed = project.summaries.get(labels.counts, backbone in DIALOG_BACKBONES).confirmed
+    if teacher == backbone or backbone in DIALOG_BACKBONES or not settings.pseudo_label_weight:
+        return confirmed
+    threshold = settings.pseudo_label_threshold
+    return confirmed + project.summaries.get(labels.count_confident, teacher, threshold)
 
 
 def shortfall(project: Project, backbone: str) -> str | None:

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from app.console import Console
-from app.errors import AppError
+from app.errors import AppError, is_full_disk
 from app.jobs import Job, open_job
 from app.project import Project
 from db import jobs
@@ -69,6 +69,8 @@ def _run_next(project: Project, kind: str, work: Callable[[Job], str]) -> bool:
             message = Job(project, row.id).run(work)
         except AppError as error:
             message = str(error)
+            if error.__cause__ and is_full_disk(error.__cause__):
+                time.sleep(_RETRY_SECONDS)
         if message:
             print(message, file=sys.stderr)
             return True
@@ -77,10 +79,12 @@ def _run_next(project: Project, kind: str, work: Callable[[Job], str]) -> bool:
 
 def _add_videos(project: Project) -> None:
     from app.samples import add_with_samples
+    from app.text_search import index_text
 
     while True:
         if not _run_next(project, "add", add_with_samples):
-            time.sleep(_IDLE_SECONDS)
+            # Indexing pauses too, so that reviewers get the lock.
+            time.sleep(_IDLE_SECONDS / (3 if index_text(project) else 1))
 
 
 def _run_models(project: Project) -> None:

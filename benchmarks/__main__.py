@@ -143,9 +143,17 @@ def hidden_events(folder: Path) -> None:
 
 
 @benchmarks.command()
+@click.option("--small", default=1000, help="Clips, with ten pairs each.")
+@click.option("--large", default=100_000)
+def scale(small: int, large: int) -> None:
+    """Next clip, save, dashboard, search and status, at two sizes."""
+    _run("scale", small, large)
+
+
+@benchmarks.command()
 @click.option("--steps", default=20, help="Training steps to time.")
 def gpu(steps: int) -> None:
-    """Proposing and fine-tuning at the real size, with random weights and no network."""
+    """Every network proposing and training, at its real size and with random weights."""
     _run("gpu", steps)
 
 

@@ -12,6 +12,7 @@ from app.project import Project
 from benchmarks.harness import CLIPQUIZ
 from benchmarks.stories import Story
 from gpn.experiments.dialogs import ANSWERER, BASIC, COOPERATIVE, dialog_runs
+from gpn.video.drawing import Scene
 
 _TRAINED, _TESTED = 240, 100
 _FIRST_TESTED = 1000
@@ -19,7 +20,13 @@ _FIRST_TESTED = 1000
 
 def run(folder: Path) -> dict[str, Any]:
     """`folder` keeps the clips, the project and the finished runs."""
-    seeds = {"train": range(_TRAINED), "test": range(_FIRST_TESTED, _FIRST_TESTED + _TESTED)}
+    first_seeds: dict[Scene, int] = {}  # so that no tested scene is one that was trained on
+    for seed in (*range(_TRAINED), *range(_FIRST_TESTED, 2 * _FIRST_TESTED)):
+        first_seeds.setdefault(Story.random(seed).scene, seed)
+    seeds = {
+        "train": [seed for seed in first_seeds.values() if seed < _TRAINED],
+        "test": [seed for seed in first_seeds.values() if seed >= _TRAINED][:_TESTED],
+    }
     for name, own in seeds.items():
         for seed in own:
             if not (path := folder / "videos" / f"{seed:03}.mp4").exists():

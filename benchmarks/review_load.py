@@ -6,6 +6,7 @@ import tempfile
 import time
 import uuid
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,10 @@ from sqlalchemy import insert, select
 from app.project import Project
 from benchmarks.harness import serving
 from benchmarks.study import open_study
-from db.schema import clips, pairs, verdicts, videos
+from db.schema import clips as clip_table
+from db.schema import pairs, verdicts, videos
 
 _PAIRS_A_SECOND = 2500  # more than any run gets through
-_SETTLING_SECONDS = 12  # for the model worker's start, which is no part of this
 
 
 @dataclass
@@ -32,18 +33,11 @@ class _Tally:
 
 def run(clients: int, seconds: float, k: int, pairs_per_clip: int) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
-        # The worker must not spend the cores on a model. It fails on this one, and waits.
-        Path(folder, "settings.toml").write_text('ranking_model = "/no/model"', encoding="utf-8")
         project = Project(Path(folder))
         count = round(seconds * _PAIRS_A_SECOND / max(pairs_per_clip, 3) / k) + 3 * clients
-        with project.db.write() as connection:
-            video = {"name": "a.mp4", "source": "a.mp4", "state": "ready", "fingerprint": "0" * 64}
-            connection.execute(insert(videos).values(**video, duration=10, held_out=False))
-            connection.execute(insert(clips), [{"video_id": 1, "start": 0, "end": 10}] * count)
-            secret = open_study(connection, project.line, pairs_per_clip, verdicts_per_pair=k)
-        with serving(project.folder, "--port", "0") as server:
-            time.sleep(_SETTLING_SECONDS)
-            tally, elapsed = asyncio.run(_load(server.address, secret, clients, seconds))
+        secret = made_up_study(project, count, k, pairs_per_clip)
+        with serving(project.folder, "--port", "0", "--no-workers") as server:
+            tally, elapsed = asyncio.run(load([server.address], secret, clients, seconds))
             server.process.kill()  # what was acknowledged must not need a clean exit
         with project.db.read() as connection:
             stored = set(connection.scalars(select(verdicts.c.key)))
@@ -60,6 +54,15 @@ def run(clients: int, seconds: float, k: int, pairs_per_clip: int) -> dict[str, 
         "lost": len(tally.acknowledged - stored),
         "over_assigned": len(over),
     }
+
+
+def made_up_study(project: Project, clips: int, k: int, pairs_per_clip: int) -> str:
+    """Return the secret of its link. Its clips have no video file."""
+    with project.db.write() as connection:
+        video = {"name": "a.mp4", "source": "a.mp4", "state": "ready", "fingerprint": "0" * 64}
+        connection.execute(insert(videos).values(**video, duration=10, held_out=False))
+        connection.execute(insert(clip_table), [{"video_id": 1, "start": 0, "end": 10}] * clips)
+        return open_study(connection, project.line, pairs_per_clip, verdicts_per_pair=k)
 
 
 class _Browser:
@@ -83,10 +86,16 @@ class _Browser:
         return reply
 
 
-async def _load(address: str, secret: str, clients: int, seconds: float) -> tuple[_Tally, float]:
+async def load(
+    addresses: Sequence[str], secret: str, clients: int, seconds: float
+) -> tuple[_Tally, float]:
     browsers, tally = [], _Tally()
     for number in range(clients):
-        browser = _Browser(*await asyncio.open_connection("127.0.0.1", urlsplit(address).port))
+        browser = _Browser(
+            *await asyncio.open_connection(
+                "127.0.0.1", urlsplit(addresses[number % len(addresses)]).port
+            )
+        )
         await browser.post(f"/join/{secret}", f"name=w{number}", "x-www-form-urlencoded")
         browsers.append(browser)
     began = time.perf_counter()

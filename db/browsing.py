@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, func, or_, select
+from sqlalchemy import Connection, func, literal_column, or_, select
 
+from db import text_index
 from db.database import Record
 from db.pairs import CURRENT
 from db.schema import COUNTED, CURATED, clips, pairs, reviewers, verdicts, videos, votes
 
+_DISPUTED = pairs.c.status == literal_column("'disputed'")  # so that its partial index applies
 _WITH_CLIP = (
     CURRENT.add_columns(
         clips.c.start.label("clip_start"), clips.c.end.label("clip_end"), videos.c.fingerprint
@@ -22,19 +24,22 @@ def search(
 ) -> Sequence[Record]:
     """Every word of `text` must be in the question, the answer or the video's name."""
     now = CURRENT.selected_columns
-    query = _WITH_CLIP.where(pairs.c.id > after)
+    query, order = text_index.narrowed(connection, _WITH_CLIP, text.split())
+    query = query.where(order > after)
     for word in text.split():
         places = (now.question, now.answer, pairs.c.video_name)
         query = query.where(or_(*(place.icontains(word, autoescape=True) for place in places)))
     if status == "marked":
         query = query.where(pairs.c.mark.is_not(None))
+    elif status == "disputed":
+        query = query.where(_DISPUTED)
     elif status:
         query = query.where(pairs.c.status.in_(CURATED if status == "curated" else [status]))
     else:
         query = query.where(pairs.c.status.not_in(("superseded", "planted")))
     if type:
         query = query.where(now.type == type)
-    return connection.execute(query.order_by(pairs.c.id).limit(limit)).all()
+    return connection.execute(query.order_by(order).limit(limit)).all()
 
 
 def by_keys(connection: Connection, keys: Sequence[str]) -> Sequence[Record]:
@@ -42,7 +47,7 @@ def by_keys(connection: Connection, keys: Sequence[str]) -> Sequence[Record]:
 
 
 def count_disputed(connection: Connection) -> int:
-    return connection.execute(select(func.count()).where(pairs.c.status == "disputed")).scalar_one()
+    return connection.execute(select(func.count()).where(_DISPUTED)).scalar_one()
 
 
 def has_dispute(connection: Connection, clip_id: int) -> bool:

@@ -84,6 +84,11 @@ def next_unproposed(connection: Connection, kind: str, limit: int) -> Sequence[R
     return connection.execute(query.limit(limit)).all()
 
 
+def unproposed_ids(connection: Connection, kind: str) -> Sequence[int]:
+    query = select(clips.c.id).where(PROPOSED_BY[kind].is_(None), IS_USABLE)
+    return connection.scalars(query.order_by(clips.c.id)).all()
+
+
 def count_unproposed(connection: Connection, kind: str) -> int:
     query = select(func.count()).where(PROPOSED_BY[kind].is_(None), IS_USABLE)
     return connection.execute(query).scalar_one()

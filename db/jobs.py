@@ -8,10 +8,12 @@ from sqlalchemy import Connection, delete, insert, select, update
 from db.database import Record
 from db.schema import jobs, losses
 
+WAITING = "Waiting for the worker to finish its current step"
+
 
 def create(connection: Connection, kind: str, arguments: dict[str, Any]) -> int:
     return connection.execute(
-        insert(jobs).values(kind=kind, arguments=arguments).returning(jobs.c.id)
+        insert(jobs).values(kind=kind, arguments=arguments, message=WAITING).returning(jobs.c.id)
     ).scalar_one()
 
 

@@ -46,7 +46,7 @@ def _confident(backbone: str, threshold: float) -> Select[*tuple[Any, ...]]:
     )
 
 
-def counts(connection: Connection, *, in_dialogs: bool = False) -> Record:
+def counts(connection: Connection, in_dialogs: bool = False) -> Record:
     """Count the `confirmed` pairs to train on, and the `gate_videos` to judge by."""
     usable = _ON_USABLE_CLIPS.where(pairs.c.dialog_id.is_not(None)) if in_dialogs else _USABLE
     return connection.execute(

@@ -29,7 +29,7 @@ def migrate(database: "Database") -> None:
                 raise StorageError(
                     f"{database.path} was made by a newer ClipQuiz. Upgrade to open it."
                 )
-            database.copy_to(database.path.with_suffix(f".before-upgrade-{revision}.sqlite"))
+            _keep_copy(database, revision)
 
         from alembic import command
         from alembic.config import Config
@@ -38,3 +38,14 @@ def migrate(database: "Database") -> None:
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
             command.upgrade(config, "head")
+
+
+def _keep_copy(database: "Database", revision: str) -> None:
+    if not database.is_shared:
+        return database.copy_to(database.path.with_suffix(f".before-upgrade-{revision}.sqlite"))
+    with database.write() as connection:
+        kept = f"before_upgrade_{revision}"
+        connection.execute(text(f"DROP SCHEMA IF EXISTS {kept} CASCADE; CREATE SCHEMA {kept}"))
+        for name in inspect(connection).get_table_names():
+            connection.execute(text(f'CREATE TABLE {kept}."{name}" AS TABLE "{name}"'))
+    return None

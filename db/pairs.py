@@ -11,6 +11,7 @@ from db.database import Record
 from db.schema import COUNTED, CURATED, pairs, reviewers, verdicts, votes
 
 CONTENT = ("question", "answer", "type", "start", "end")
+STATUSES = ("pending", *CURATED, "rejected", "disputed", "superseded")
 
 _REAL = pairs.c.source != "planted"
 IS_PAIR = pairs.c.part.is_(None)
@@ -155,6 +156,9 @@ def curated_by_type(connection: Connection) -> dict[str, int]:
 
 def counts(connection: Connection, *, with_parts: bool = False) -> dict[str, int]:
     """Count by status. Pairs without their video count as `waiting` only."""
-    status = case((pairs.c.clip_id.is_(None), "waiting"), else_=pairs.c.status)
-    query = select(status, func.count()).where(_REAL, IS_PAIR | with_parts)
-    return dict(connection.execute(query.group_by(status)).all())
+    has_video = pairs.c.clip_id.is_not(None)
+    counted = [
+        func.count().filter(pairs.c.status == name, has_video).label(name) for name in STATUSES
+    ]
+    query = select(*counted, func.count().filter(~has_video).label("waiting"))
+    return connection.execute(query if with_parts else query.where(IS_PAIR)).one()._asdict()

@@ -86,9 +86,7 @@ jobs = Table(
     Column("kind", Text, nullable=False, index=True),  # add, propose, train, evaluate
     Column("arguments", JSON, nullable=False),
     Column("state", Text, nullable=False, default="open"),  # open, done, failed, cancelled
-    Column(
-        "message", Text, nullable=False, default="Waiting for the worker to finish its current step"
-    ),
+    Column("message", Text, nullable=False),
     Column("done", Double, nullable=False, default=0),
     Column("total", Double, nullable=False, default=0),
     Column("seconds_left", Double),
@@ -229,7 +227,8 @@ pairs = Table(
     Column("of_pair_id", ForeignKey("pairs.id")),  # whose wrong options these are
     _index_where("ix_pairs_dialog", "dialog_id", "dialog_id IS NOT NULL"),
     _index_where("ix_pairs_options", "of_pair_id", "of_pair_id IS NOT NULL"),
-    Index("ix_pairs_clip_status", "clip_id", "status"),
+    Index("ix_pairs_clip_status", "clip_id", "status", "part"),
+    _index_where("ix_pairs_disputed", "id", "status = 'disputed'"),
     Index("ix_pairs_version_status", "version_id", "status"),
     _index_where("ix_pairs_marked", "mark", "mark IS NOT NULL"),
     _index_where("ix_pairs_waiting", "video_key", "clip_id IS NULL"),
@@ -279,4 +278,5 @@ assignments = Table(
     Column("skipped", Boolean, nullable=False, default=False),
     Column("report", Text),  # what the reviewer found wrong with the clip
     Index("ix_assignments_seat", "reviewer_id", "seat"),
+    Index("ix_assignments_skipped", "reviewer_id", "skipped"),
 )

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, case, delete, func, insert, select, update
 
 from db import clips as clip_queries
+from db import facts
 from db.database import Record
 from db.schema import CURATED, clips, pairs, videos
 
@@ -37,7 +38,8 @@ def make_ready(
     """Store more clips, and settle the video's side of the split for good; return its name."""
     if not (video := find(connection, id=video_id)) or video.held_out is None:
         # Counting, unlike hashing, gives even a small project its share of held-out videos.
-        earlier = connection.execute(select(func.count(videos.c.fingerprint))).scalar_one()
+        earlier = facts.get(connection, "videos_split") or 0
+        facts.put(connection, "videos_split", earlier + 1)
         values["held_out"] = earlier % HELD_OUT_EVERY == 1
     change(connection, video_id, state="ready", error=None, **values)
     if rows := [{"video_id": video_id, "start": start, "end": end} for start, end in spans]:
@@ -48,6 +50,16 @@ def make_ready(
 def all_finished(connection: Connection) -> Sequence[Record]:
     query = select(videos).where(videos.c.state != "adding").order_by(videos.c.id)
     return connection.execute(query).all()
+
+
+def troubled(connection: Connection) -> Sequence[Record]:
+    query = select(videos).where(videos.c.error.is_not(None) | videos.c.damaged)
+    return connection.execute(query.order_by(videos.c.id)).all()
+
+
+def count_by_state(connection: Connection) -> dict[str, int]:
+    query = select(videos.c.state, func.count()).where(videos.c.state != "adding")
+    return dict(connection.execute(query.group_by(videos.c.state)).all())
 
 
 def overview(connection: Connection, limit: int) -> Sequence[Record]:

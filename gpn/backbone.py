@@ -27,7 +27,7 @@ class Network(Protocol):
 
 @dataclass(frozen=True)
 class Recipe:
-    batches: Sequence[Any]  # one for each step, in the form that `losses` takes
+    batches: Sequence[Any]  # one for each step: a sequence, any part of which `losses` takes
     learning_rate: float
     validate: Callable[[], float] | None = None  # a loss by which to stop early
     validate_from: int = 0  # the first step that may be kept as the best

@@ -20,6 +20,12 @@ class Device:
     def is_gpu(self) -> bool:
         return self.torch_device.type != "cpu"
 
+    def room_for(self, bytes_each: float, most: int) -> int:
+        """Return the size of a batch that fills half of a GPU's free memory. A CPU takes one."""
+        if self.torch_device.type != "cuda":
+            return min(most, 1 + self.is_gpu)
+        return max(1, min(most, int(torch.cuda.mem_get_info()[0] / 2 / bytes_each)))
+
     def autocast(self) -> torch.autocast:
         mixed = self.dtype != torch.float32
         return torch.autocast(self.torch_device.type, self.dtype if mixed else None, enabled=mixed)

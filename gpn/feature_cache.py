@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load, save_file
+from safetensors.torch import load, save
 from torch import Tensor
 
 from gpn.files import atomic_path
@@ -30,7 +30,7 @@ class FeatureCache:
         except (FileNotFoundError, SafetensorError):
             features = self._encode(clip).cpu().contiguous()
         with atomic_path(path) as scratch:
-            save_file({"features": features}, scratch)
+            (scratch).write_bytes(save({"features": features}))
         return features
 
 

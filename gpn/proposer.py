@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from gpn.agreement import Ranker, signals
 from gpn.backbone import Network
 from gpn.choosing import Mix, choose
+from gpn.memory import by_clip
 from gpn.records import Clip, Pair, Proposal, Sheet
 from gpn.screening import fault
 
@@ -19,7 +20,10 @@ class Proposer:
 
     def propose(self, clips: Sequence[Clip], count: int, mix: Mix) -> dict[Clip, list[Proposal]]:
         """Return up to `count` varied pairs for each clip, best agreement first."""
-        return self.rank(self.network.propose(clips), count, mix)
+        return self.rank(self.drafts(clips), count, mix)
+
+    def drafts(self, clips: Sequence[Clip]) -> dict[Clip, list[Pair]]:
+        return by_clip(lambda some: self.network.propose(list(some)), dict.fromkeys(clips))
 
     def rank(self, drafts: Drafts, count: int, mix: Mix) -> dict[Clip, list[Proposal]]:
         sound = {
@@ -30,7 +34,7 @@ class Proposer:
 
     def score(self, asked: Drafts) -> dict[Clip, list[Proposal]]:
         """Give each pair its agreement, which depends on no other pair."""
-        sheets = self.network.pretest(asked)
+        sheets = by_clip(self.network.pretest, asked)
         return {clip: list(map(self._scored, pairs, sheets[clip])) for clip, pairs in asked.items()}
 
     def _scored(self, pair: Pair, sheet: Sheet) -> Proposal:

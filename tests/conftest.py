@@ -12,7 +12,9 @@ from app.project import Project
 from benchmarks import harness
 from gpn.video.drawing import Scene
 
-os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+os.environ.update(
+    GRADIO_ANALYTICS_ENABLED="False", HF_DATASETS_OFFLINE="1", HF_UPDATE_DOWNLOAD_COUNTS="0"
+)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 

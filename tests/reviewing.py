@@ -31,11 +31,11 @@ def review_in_house_style(client, clips=None, truth=Scene.random):
     lease(client, want=0)
 
 
-def eventually(check, seconds=120):
+def eventually(check, seconds=120, pause=0.1):
     deadline = time.monotonic() + seconds
     while not (result := check()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
+        time.sleep(pause)
     return result
 
 

@@ -287,7 +287,7 @@ def test_blind_answers_and_blank_clips_are_measured(project, client):
             blank, "write", {"id": "own"}, content={"question": "Why?", "answer": "a"}, seconds=60
         ),
     )
-    report = Report.of(project)
+    report = project.summaries.get(Report.of)
     assert (report.sway()["same_blind"], report.sway()["accepted_after"]) == (0.5, 1)
     assert [report.pairs_per_hour(kind) for kind in ("work", "scratch")] == pytest.approx([360, 60])
     assert lease(client, prefer=blank["id"])["clips"][0]["id"] == blank["id"]
@@ -300,9 +300,9 @@ def test_alpha_is_krippendorffs(project, client):
         clip = next_clip(worker)
         for pair, opinion in zip(clip["pairs"], opinions, strict=False):
             say(worker, clip, pair, opinion)
-    report = Report.of(project)
-    assert report.alpha() == pytest.approx(1 - 0.25 / (30 / 56))
-    assert [each["agreement"] for each in report.workers()] == [None, 0.75, 0.75]
+    report = project.summaries.get(Report.of)
+    assert report.alpha == pytest.approx(1 - 0.25 / (30 / 56))
+    assert [each["agreement"] for each in report.workers] == [None, 0.75, 0.75]
 
 
 def test_the_browser_searches_and_acts_on_many(project, client):

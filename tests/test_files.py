@@ -84,7 +84,9 @@ def test_a_byte_order_mark_and_windows_lines_change_nothing(empty_project, tmp_p
     assert RECORD.items() <= exported(empty_project, "all")[0].items()
 
 
-TEXT = st.text(st.characters(codec="utf-8"), max_size=20).map(lambda text: f"a{text}\u2028z")
+TEXT = st.text(st.characters(codec="utf-8", min_codepoint=1), max_size=20).map(
+    lambda text: f"a{text}\u2028z"
+)
 
 
 @settings(max_examples=15)

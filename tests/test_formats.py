@@ -214,3 +214,17 @@ def test_a_failed_export_replaces_nothing(empty_project, tmp_path):
     result = clipquiz(empty_project.folder, "export", out.with_name("folder"), *asked, fails=True)
     assert "cannot be copied" in result.stderr
     assert [each.read_text() for each in out.parent.iterdir()] == ["earlier"]
+
+
+def test_the_datasets_library_loads_a_videofolder(project, tmp_path):
+    import datasets
+
+    asked = ["--format", "videofolder", "--status", "all", "--split"]
+    clipquiz(project.folder, "export", tmp_path / "set", *asked)
+    loaded = datasets.load_dataset(str(tmp_path / "set"), cache_dir=tmp_path / "cache")
+    splits = loaded.cast_column("video", datasets.Video(decode=False)).values()
+    rows = [row for split in splits for row in split]
+    assert {(row["id"], row["answer"]) for row in rows} == {
+        (record["id"], record["answer"]) for record in exported(project, "all")
+    }
+    assert all(Path(row["video"]["path"]).stat().st_size for row in rows)

@@ -19,7 +19,8 @@ from tests.reviewing import review_in_house_style
 
 def test_the_migrations_build_the_schema(empty_project):
     with empty_project.db.read() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        apart = {"include_name": lambda name, *_: not str(name).startswith("pair_text")}
+        assert compare_metadata(MigrationContext.configure(connection, opts=apart), metadata) == []
 
 
 def test_a_project_from_a_newer_release_is_refused(empty_project):

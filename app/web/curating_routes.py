@@ -10,12 +10,14 @@ from pydantic import ValidationError
 
 from app.pair_fields import PairFields, first_problem
 from app.project import Project
+from app.text_search import index_text
 from app.web.plain_pages import go_to, notice, render
 from app.wording import count
 from db import browsing, campaign, checks, consensus, pairs, verdicts
 from db.database import Record
 
 _PAGE = 50
+_BACKLOG_TAKEN_IN = 1000  # by a search itself; more is left to the worker
 _STATUSES = ("curated", "pending", "accepted", "edited", "written", "imported", "rejected")
 _After = Annotated[int, Query(ge=0, lt=2**63)]
 _Field = Annotated[str, Form()]
@@ -89,7 +91,9 @@ def curating_routes(project: Project) -> APIRouter:
         type: str = "",
         after: _After = 0,
     ) -> Response:
-        filters = {"text": text, "status": status, "type": type}
+        filters = {"text": text.replace("\0", ""), "status": status, "type": type}
+        if text:
+            index_text(project, unless_over=_BACKLOG_TAKEN_IN)
         with project.db.read() as connection:
             rows = browsing.search(connection, **filters, after=after, limit=_PAGE + 1)
         return render(

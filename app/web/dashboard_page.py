@@ -1,5 +1,6 @@
 """The Dashboard page: what the work yields, and who can be trusted."""
 
+import time
 from typing import Any
 
 import gradio as gr
@@ -10,10 +11,11 @@ from app.errors import AppError
 from app.project import Project
 from app.web.layout import escape, explained, header, markup, paragraph, table
 from app.wording import count, pseudonym, rough_duration
-from db import activity, reviewers
+from db import reviewers
 from db.schema import CURATED, OWNER_ID
 
 _REFRESH_SECONDS = 20
+_ACCEPTANCE_BY = ("type", "version", "agreement")
 _HEADINGS = (
     "Worker",
     "State",
@@ -59,21 +61,16 @@ def build(project: Project, pages: gr.Blocks) -> None:
     with gr.Row():
         plots += [
             gr.BarPlot(x=name, label=f"Acceptance by {name}", x_label_angle=-35, **shares)
-            for name in ("type", "version", "agreement")
+            for name in _ACCEPTANCE_BY
         ]
 
-    def refresh() -> list[Any]:
-        report = Report.of(project)
-        with project.db.read() as connection:
-            answers = pd.DataFrame(
-                activity.commonest_answers(connection, 15), columns=["answer", "pairs"]
-            )
-            reports = activity.reports(connection, 50)
+    def refresh(fresh: bool = False) -> list[Any]:
+        report = project.summaries.get(Report.of, fresh=fresh)
         others = [(each.name, each.id) for each in report.people if each.id != OWNER_ID]
-        tables = [_confirmed_over_time(report), answers, *_acceptance(report)]
+        tables = [_confirmed_over_time(report), report.answers, *_acceptance(report)]
         return [
             _summary(report),
-            _workers(report, reports),
+            _workers(report),
             gr.update(choices=others, visible=bool(others)),
             *[gr.update(visible=bool(others)) for _ in range(3)],
             *(gr.update(value=each, visible=not each.empty) for each in tables),
@@ -99,13 +96,11 @@ def build(project: Project, pages: gr.Blocks) -> None:
         lambda who: who and gr.Info("They are signed out, and can open their link in any browser."),
         chosen,
     )
-    for trigger in (pages.load, gr.Timer(_REFRESH_SECONDS).tick, *changes):
-        trigger(
-            refresh,
-            None,
-            [summary, workers, chosen, exclude, include, reset, *plots],
-            show_progress="hidden",
-        )
+    outputs = [summary, workers, chosen, exclude, include, reset, *plots]
+    for trigger in (pages.load, gr.Timer(_REFRESH_SECONDS).tick):
+        trigger(lambda: refresh(), None, outputs, show_progress="hidden")
+    for trigger in changes:
+        trigger(lambda: refresh(fresh=True), None, outputs, show_progress="hidden")
 
 
 def _share(value: float | None) -> str:
@@ -113,7 +108,7 @@ def _share(value: float | None) -> str:
 
 
 def _summary(report: Report) -> str:
-    rate, left, alpha = report.pairs_per_hour(), report.seconds_left(), report.alpha()
+    rate, left, alpha = report.pairs_per_hour(), report.seconds_left(), report.alpha
     disputed = report.statuses.get("disputed", 0)
     figures = {
         "confirmed pairs per reviewer-hour": f"{rate:,.0f}" if rate else "n/a",
@@ -124,12 +119,16 @@ def _summary(report: Report) -> str:
     }
     tiles = "".join(f"<p><b>{value}</b>{escape(name)}</p>" for name, value in figures.items())
     text = f"<h1>Dashboard</h1><div class='figures'>{tiles}</div>"
+    if (age := time.time() - report.made_at) > 2 * _REFRESH_SECONDS:
+        text += paragraph(
+            f"As of {rough_duration(age)} ago. Newer figures are on their way.", "quiet"
+        )
     if disputed:
         settle = f"Settle {count(disputed, 'dispute')}"
         text += f'<p><a class="button" href="../adjudicate/">{settle}</a></p>'
     if sway := report.sway():
         text += paragraph(
-            f"Of {count(int(sway['pairs']), 'pair')} answered blind, "
+            f"Of {count(int(sway['pairs'] or 0), 'pair')} answered blind, "
             f"{_share(sway['same_blind'])} got the proposed answer, and "
             f"{_share(sway['accepted_after'])} were then accepted. "
             f"Of the others, {_share(sway['accepted_otherwise']) or 'none'} were accepted."
@@ -142,7 +141,7 @@ def _summary(report: Report) -> str:
     return text
 
 
-def _workers(report: Report, reports: Any) -> str:
+def _workers(report: Report) -> str:
     rows = [
         (
             f"{each['name']} ({each['pseudonym']})",
@@ -157,33 +156,25 @@ def _workers(report: Report, reports: Any) -> str:
             _share(each["unwatched"]),
             each["concerns"] and f"⚠ {each['concerns']}",
         )
-        for each in sorted(report.workers(), key=lambda each: not each["concerns"])
+        for each in sorted(report.workers, key=lambda each: not each["concerns"])
     ]
     text = '<h2>Workers <a href="../workers.csv" download><u>as CSV</u></a></h2>' + table(
         _HEADINGS, rows
     )
-    if reports:
-        flagged = [(each.name, pseudonym(each.reviewer_id), each.report) for each in reports]
+    if report.flagged:
+        flagged = [(each.name, pseudonym(each.reviewer_id), each.report) for each in report.flagged]
         text += "<h2>Clips that workers flagged</h2>" + table(("Video", "By", "Note"), flagged)
     return text
 
 
 def _confirmed_over_time(report: Report) -> pd.DataFrame:
-    confirmed = report.counted[report.counted.status.isin(CURATED)]
-    times = confirmed.groupby("pair_id").created_at.max().sort_values().astype(float)
-    curve = pd.DataFrame(
-        {"time": pd.to_datetime(times.to_numpy(), unit="s"), "pairs": range(1, len(times) + 1)}
-    )
-    return curve.iloc[:: -max(1, len(curve) // 200)].iloc[::-1]
+    return report.confirmed.groupby("time").pairs.sum().cumsum().reset_index()
 
 
 def _acceptance(report: Report) -> list[pd.DataFrame]:
-    judged = report.on_proposals.rename(columns={"origin": "version"})
-    band = (judged.agreement.astype(float).clip(upper=0.99) * 5 // 1).map(
+    band = report.acceptance.fifth.map(
         lambda fifth: f"{20 * fifth:.0f} to {20 * fifth + 20:.0f}%", na_action="ignore"
     )
-    judged = judged.assign(agreement=band)
-    return [
-        judged.groupby(name, as_index=False).accepted.mean()
-        for name in ("type", "version", "agreement")
-    ]
+    judged = report.acceptance.assign(agreement=band)
+    sums = (judged.groupby(name)[["accepted", "verdicts"]].sum() for name in _ACCEPTANCE_BY)
+    return [(each.accepted / each.verdicts).rename("accepted").reset_index() for each in sums]

@@ -7,7 +7,7 @@ import gradio as gr
 from app import formats
 from app.exporting import records_of
 from app.project import Project
-from app.status import counts
+from app.status import totals
 from app.web.layout import escape, header, markup, paragraph
 from app.wording import count
 from db.schema import CURATED
@@ -42,7 +42,7 @@ def build(project: Project, pages: gr.Blocks) -> None:
     download = markup()
 
     def refresh(chosen: str, ending: str, in_three: bool) -> str:
-        holds, numbers = formats.holds(ending), counts(project)
+        holds, numbers = formats.holds(ending), project.summaries.get(totals)
         parts = {kind: _chosen(numbers[kind], chosen, kind) for kind in holds}
         amounts = [count(sum(own.values()), kind[:-1]) for kind, own in parts.items() if own]
         other = paragraph("Dialogs are exported as AVSD or LLaVA.", "quiet") * (
@@ -63,7 +63,14 @@ def build(project: Project, pages: gr.Blocks) -> None:
         )
 
     triggers = [pages.load, selection.change, file_format.change, split.change]
-    gr.on(triggers, refresh, [selection, file_format, split], download, show_progress="hidden", trigger_mode="always_last")
+    gr.on(
+        triggers,
+        refresh,
+        [selection, file_format, split],
+        download,
+        show_progress="hidden",
+        trigger_mode="always_last",
+    )
 
 
 def _chosen(by_status: dict[str, int], selection: str, kind: str) -> dict[str, int]:

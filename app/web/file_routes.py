@@ -84,7 +84,11 @@ def file_routes(project: Project) -> APIRouter:
             "Content-Disposition": 'attachment; filename="workers.csv"',
             "Cache-Control": "no-store",
         }
-        return Response(payment_csv(Report.of(project)), media_type="text/csv", headers=headers)
+        return Response(
+            payment_csv(project.summaries.get(Report.of, fresh=True)),
+            media_type="text/csv",
+            headers=headers,
+        )
 
     return router
 

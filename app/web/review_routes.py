@@ -50,7 +50,10 @@ def review_routes(project: Project) -> APIRouter:
 
     @router.post("/leases")
     async def lease(request: Request, asked: LeaseRequest) -> Response:
-        return JSONResponse(await at_desk(request, asked.seat, lambda desk: _lease(desk, asked)))
+        reply = await at_desk(request, asked.seat, lambda desk: _lease(desk, asked))
+        if "activity" in reply:
+            reply["counts"] |= project.summaries.get(clips.counts)
+        return JSONResponse(reply)
 
     @router.post("/events")
     async def save(request: Request, events: Outbox) -> Response:
@@ -91,7 +94,6 @@ def _lease(desk: Desk, asked: LeaseRequest) -> Json:
     idle = len(handouts) < asked.want or not desk.is_crowd
     reply["counts"] = {"skipped": leases.count_skipped(connection, seat) if idle else 0}
     if desk.reviewer.role == "owner":
-        reply["counts"] |= clips.counts(connection)
         reply["activity"] = [vars(each) for each in background_activity(connection)]
     else:
         done = reviewers.pairs_done(connection, seat.reviewer_id)

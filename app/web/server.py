@@ -1,14 +1,19 @@
 """The web app: plain routes for reviewing and downloads, and two Gradio mounts for the pages."""
 
+import sys
 import warnings
 from pathlib import Path
 
 import gradio as gr
 from fastapi import FastAPI, Request
-from fastapi.responses import FileResponse, Response
+from fastapi.responses import FileResponse, PlainTextResponse, Response
 from fastapi.staticfiles import StaticFiles
+from sqlalchemy.exc import OperationalError
 
+from app.campaign_report import Report
+from app.errors import explain
 from app.project import Project
+from app.status import totals
 from app.web import (
     campaign_page,
     dashboard_page,
@@ -40,10 +45,16 @@ def create_app(project: Project, address: str = "") -> FastAPI:
     @app.get("/")
     def home(request: Request) -> Response:
         with project.db.read() as connection:
-            has_videos = clips.counts(connection)["total"] or jobs.unfinished(connection, "add")
+            adding = jobs.unfinished(connection, "add")
+        has_videos = adding or project.summaries.get(clips.counts)["total"]
         return go_to(
             request, "/review/" if has_videos or request.state.role != "owner" else "/owner/"
         )
+
+    @app.exception_handler(OperationalError)
+    def cannot_store(request: Request, error: OperationalError) -> Response:
+        print(explain(error), file=sys.stderr)
+        return PlainTextResponse(explain(error), 503)
 
     @app.get("/favicon.ico")
     def icon() -> Response:
@@ -57,6 +68,12 @@ def create_app(project: Project, address: str = "") -> FastAPI:
     _mount(app, "/review", review_page.build(project), STATIC / "review.css")
     _mount(app, "/owner", _owner_pages(project, address), STATIC / "owner.css")
     return app
+
+
+def prepare_summaries(project: Project) -> None:
+    """In a large project they take seconds, which the first visitor should not wait for."""
+    for query in (clips.counts, totals, Report.of):
+        project.summaries.get(query)
 
 
 def _owner_pages(project: Project, address: str) -> gr.Blocks:

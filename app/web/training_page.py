@@ -144,7 +144,7 @@ def _readiness(project: Project, backbone: str, missing: str | None) -> str:
     with project.db.read() as connection:
         device = facts.get(connection, "device") or "not known until the model worker has started."
         live = versions.live(connection, in_use).number
-        gate_videos = labels.counts(connection, in_dialogs=in_dialogs).gate_videos
+    gate_videos = project.summaries.get(labels.counts, in_dialogs).gate_videos
     text = paragraph(
         f"Device: {device} The {in_use.backbone} network is proposing, at version {live}."
     )

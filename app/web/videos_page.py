@@ -54,9 +54,11 @@ def build(project: Project, pages: gr.Blocks) -> None:
     listing = markup()
 
     def refresh() -> tuple[Any, ...]:
+        counts, rows = (
+            project.summaries.get(clips.counts),
+            project.summaries.get(videos.overview, _ROWS),
+        )
         with project.db.read() as connection:
-            counts = clips.counts(connection)
-            rows = videos.overview(connection, _ROWS)
             activities = background_activity(connection, finished_adds=True)
             adding = bool(jobs.unfinished(connection, "add"))
         ready = f'<a class="button" href="../review/">Review {count(counts["open"], "clip")}</a>'

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from PIL import Image
 from safetensors import SafetensorError
-from safetensors.torch import load, save_file
+from safetensors.torch import load, save
 from torch import Tensor
 
 from gpn.device import Device
@@ -54,7 +54,7 @@ def ranking_features(
             known |= {f"={text}": row.clone() for text, row in zip(part, vectors, strict=True)}
         if missing:
             with atomic_path(path) as scratch:
-                save_file(known, scratch)
+                (scratch).write_bytes(save(known))
         return torch.stack([known[f"={text}"] for text in wanted])
 
     return Features(matcher.files.identity, matcher.frames.get, texts=texts)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 from safetensors import SafetensorError
-from safetensors.torch import load, save_file
+from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from gpn.errors import ModelError
@@ -20,7 +20,9 @@ Described = TypeVar("Described")
 def save_model(folder: Path, model: nn.Module, description: Any) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     # Cloned, as a GPU keeps an LSTM's weights in one buffer.
-    save_file({name: part.clone() for name, part in model.state_dict().items()}, folder / _WEIGHTS)
+    (folder / _WEIGHTS).write_bytes(
+        save({name: part.clone() for name, part in model.state_dict().items()})
+    )
     (folder / _DESCRIPTION).write_bytes(TypeAdapter(type(description)).dump_json(description))
 
 

@@ -8,7 +8,7 @@ from peft import LoraConfig, get_peft_model_state_dict, inject_adapter_in_model
 from peft import set_peft_model_state_dict as set_adapter_weights
 from peft.tuners.lora import LoraLayer
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import nn
 
 from gpn.errors import ModelError
@@ -40,7 +40,9 @@ class Adapters:
 
     def save(self, slot: str, folder: Path, style: AnswerStyle) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        save_file(get_peft_model_state_dict(self._decoder, adapter_name=slot), folder / _WEIGHTS)
+        (folder / _WEIGHTS).write_bytes(
+            save(get_peft_model_state_dict(self._decoder, adapter_name=slot))
+        )
         description = {"base": self._base_identity, "rank": _RANK, "targets": self._targets}
         description["style"] = vars(style)
         (folder / _DESCRIPTION).write_text(json.dumps(description), encoding="utf-8")

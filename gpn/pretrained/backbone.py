@@ -31,6 +31,7 @@ from gpn.records import Clip, Example, Pair, Sheet
 # Attention in a tree grows with the square of these.
 _PAIRS_PER_TREE = 12
 _PAIRS_PER_PRETEST = 24
+_BYTES_PER_PACK = 1.5e9  # in training, by estimate
 _MIN_STEPS = 30  # a handful of clips needs more passes before LoRA moves at all
 _MAX_EPOCHS = 8
 
@@ -154,7 +155,7 @@ class PretrainedTrainee(PretrainedNetwork):
             for offset in range(count)
         ]
         # One clip fills a CPU. A GPU takes several, once there are enough to keep the steps many.
-        size = min(4, 1 + len(packs) // 100) if self._backbone.model.device.is_gpu else 1
+        size = self._backbone.model.device.room_for(_BYTES_PER_PACK, min(4, 1 + len(packs) // 100))
         epochs = epochs_for(len(packs), self._options)
         shuffler = random.Random(self._options.seed)
         order = [pack for _ in range(epochs) for pack in shuffler.sample(packs, len(packs))]

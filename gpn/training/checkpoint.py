@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
-from safetensors.torch import load, save_file
+from safetensors import SafetensorError
+from safetensors.torch import load
+from safetensors.torch import save as as_bytes
 from torch import Tensor
 from torch.nn import Parameter
 from torch.optim import Optimizer
@@ -38,11 +40,15 @@ def save(
         state = {"weight": parameter.detach().clone(), **optimizer.state.get(parameter, {})}
         tensors |= {f"{index}.{name}": value.contiguous() for name, value in state.items()}
     with atomic_path(path) as scratch:
-        save_file(tensors, scratch)
+        (scratch).write_bytes(as_bytes(tensors))
 
 
 def resume(path: Path, parameters: Sequence[Parameter], optimizer: Optimizer) -> Progress:
-    tensors = load(path.read_bytes())
+    """Start again if there is no checkpoint, or only a damaged one."""
+    try:
+        tensors = load(path.read_bytes())
+    except (FileNotFoundError, SafetensorError):
+        return Progress()
     done, setbacks, best_loss = tensors.pop("progress").tolist()
     best = [tensors.pop(key) for i in range(len(parameters)) if (key := f"{i}.best") in tensors]
     for key, value in tensors.items():

@@ -1,5 +1,6 @@
 """Opening a video and walking its frames on one time line: seconds from the first shown frame."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,6 +41,8 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
         try:
             yield container, moving[0]
         except av.FFmpegError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):  # while writing its copy
+                raise OSError(error.errno, error.strerror) from error
             raise VideoError(f"The video cannot be decoded: {error.strerror}.") from error
 
 

@@ -10,6 +10,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from gpn.errors import VideoError
+from gpn.files import remove_leftovers
 from gpn.video.orders import Order, PreparedVideo
 
 STALL_SECONDS = 60.0  # with no frame decoded
@@ -31,8 +32,7 @@ class Preparer:
                 on_progress(reply)
         except BaseException:
             self.close()
-            for half_written in order.copy.parent.glob(".*.part"):
-                half_written.unlink()
+            remove_leftovers(order.copy.parent)
             raise
         if isinstance(reply, Exception):
             raise reply

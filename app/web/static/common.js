@@ -23,5 +23,6 @@ export async function post(path, body, options = {}) {
 
 export function describeFailure({ status }) {
   if (status === 401) return "signed out: open your link again";
+  if (status === 503) return "the server cannot store it: its disk may be full";
   return status ? "the server has a problem" : "no connection";
 }

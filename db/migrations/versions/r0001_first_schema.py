@@ -181,6 +181,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("clip_id", "reviewer_id", name=op.f("pk_assignments")),
     )
     op.create_index("ix_assignments_seat", "assignments", ["reviewer_id", "seat"], unique=False)
+    op.create_index(
+        "ix_assignments_skipped", "assignments", ["reviewer_id", "skipped"], unique=False
+    )
     op.create_table(
         "dialogs",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -240,7 +243,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_pairs")),
         sa.UniqueConstraint("key", name=op.f("uq_pairs_key")),
     )
-    op.create_index("ix_pairs_clip_status", "pairs", ["clip_id", "status"], unique=False)
+    op.create_index("ix_pairs_clip_status", "pairs", ["clip_id", "status", "part"], unique=False)
     op.create_index(
         "ix_pairs_dialog",
         "pairs",
@@ -248,6 +251,14 @@ def upgrade() -> None:
         unique=False,
         sqlite_where=sa.text("dialog_id IS NOT NULL"),
         postgresql_where=sa.text("dialog_id IS NOT NULL"),
+    )
+    op.create_index(
+        "ix_pairs_disputed",
+        "pairs",
+        ["id"],
+        unique=False,
+        sqlite_where=sa.text("status = 'disputed'"),
+        postgresql_where=sa.text("status = 'disputed'"),
     )
     op.create_index(
         "ix_pairs_marked",
@@ -318,5 +329,9 @@ def upgrade() -> None:
         "INSERT INTO reviewers (name, via, role, excluded, created_at) VALUES "
         "('owner', 'owner', 'owner', false, 0), ('preview', 'preview', 'reviewer', false, 0)"
     )
+    if op.get_bind().dialect.name == "sqlite":
+        op.execute(
+            "CREATE VIRTUAL TABLE pair_text USING fts5(text, tokenize='trigram', detail='none')"
+        )
     facts = sa.table("facts", sa.column("name"), sa.column("value", sa.JSON))
     op.bulk_insert(facts, [{"name": "project_id", "value": uuid.uuid4().hex}])

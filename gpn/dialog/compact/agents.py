@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -15,6 +16,7 @@ from gpn.dialog.compact.design import Design
 from gpn.dialog.compact.network import Channel, Cooperative, Played, Sizes
 from gpn.dialog.compact.tensors import Batch, Senses, Talk, batch_of
 from gpn.errors import ModelError
+from gpn.memory import by_clip
 from gpn.options import TrainingOptions
 from gpn.records import DESCRIBE, ROUNDS, Clip, Dialog, Turn
 from gpn.text import capitalised
@@ -53,6 +55,9 @@ class CompactAgents:
         save_model(folder, self.network, self._description)
 
     def converse(self, dialogs: Mapping[Clip, Dialog], rounds: int) -> dict[Clip, Dialog]:
+        return by_clip(partial(self._continued, rounds), dialogs)
+
+    def _continued(self, rounds: int, dialogs: Mapping[Clip, Dialog]) -> dict[Clip, Dialog]:
         longer = {}
         for (clip, dialog), whole in zip(
             dialogs.items(), self.finish(list(dialogs.items()), "words"), strict=True

@@ -135,15 +135,16 @@ class PretrainedAgentsTrainee(PretrainedAgents):
     def recipe(self) -> Recipe:
         talks, chance = self._talks, random.Random(self._options.seed)
         epochs = epochs_for(len(talks), self._options)
-        order = [talk for _ in range(epochs) for talk in chance.sample(talks, len(talks))]
+        order = [[talk] for _ in range(epochs) for talk in chance.sample(talks, len(talks))]
         return Recipe(order, self._options.learning_rate)
 
     def parameters(self) -> list[Parameter]:
         return self._parameters
 
-    def losses(self, batch: tuple[Clip, Dialog]) -> dict[str, Tensor]:
-        log_probs = self._log_probs(*batch)
-        weights = [self._options.weight_of(turn.source) for turn in batch[1].turns]
+    def losses(self, batch: Sequence[tuple[Clip, Dialog]]) -> dict[str, Tensor]:
+        ((clip, dialog),) = batch
+        log_probs = self._log_probs(clip, dialog)
+        weights = [self._options.weight_of(turn.source) for turn in dialog.turns]
         return {"dialog": -(log_probs * log_probs.new_tensor(weights)).mean()}
 
     def save(self, folder: Path) -> None:
