@@ -142,7 +142,7 @@ def add(project: "Project", paths: tuple[Path, ...]) -> None:
         with project.db.read() as connection:
             for video in videos.troubled(connection):
                 if video.job_id == job_id:
-                    click.echo(trouble(video), err=True)
+                    click.echo(trouble(project, video), err=True)
 
 
 @_command("propose")
@@ -272,7 +272,9 @@ def evaluate(project: "Project", file: Path | None, as_json: bool) -> None:
 @click.option(
     "--seeds", default=3, type=click.IntRange(1), show_default=True, help="Random starts."
 )
-@click.option("--text-model", default=DEFAULT_TEXT_MODEL, show_default=True)
+@click.option(
+    "--text-model", default=DEFAULT_TEXT_MODEL, show_default=True, help="For caption baselines."
+)
 def experiments(project: "Project", out: Path, dialog: bool, **options: Any) -> None:
     """Run a paper's ablations and baselines into OUT."""
     from app.experiments import run_dialog_experiments, run_experiments
@@ -297,7 +299,7 @@ def experiments(project: "Project", out: Path, dialog: bool, **options: Any) -> 
     help="Which pairs. [default: curated, those that a person confirmed]",
 )
 def export(project: "Project", out: Path, **options: Any) -> None:
-    """Write the dataset, and a card that describes it."""
+    """Write the dataset, and a card that describes it. Replaces OUT."""
     from app.exporting import export_to
 
     written, files = export_to(project, out, **options)
@@ -306,7 +308,12 @@ def export(project: "Project", out: Path, **options: Any) -> None:
 
 
 @_command("status")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every video.")
+@click.option(
+    "--json",
+    "as_json",
+    is_flag=True,
+    help="Print JSON, with each video's name, state, duration, width, height and error.",
+)
 def status(project: "Project", as_json: bool) -> None:
     """Count the project's videos, clips and pairs."""
     from app.status import describe, status
@@ -317,7 +324,7 @@ def status(project: "Project", as_json: bool) -> None:
 @_command("backup")
 @click.argument("out", type=_NEW_FILE)
 def backup(project: "Project", out: Path) -> None:
-    """Copy the project to one file. Safe while the app runs."""
+    """Copy the project to a zip file, without cached features, its key or outside videos."""
     from app.backup import back_up
 
     back_up(project, out)
@@ -327,7 +334,7 @@ def backup(project: "Project", out: Path) -> None:
 @_command("restore", opens_project=False)
 @click.argument("file", type=_EXISTING_FILE)
 def restore(folder: Path, file: Path) -> None:
-    """Unpack a backup into a new project folder."""
+    """Unpack a backup into a new or empty project folder."""
     from app import backup
 
     backup.restore(file, folder)

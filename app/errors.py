@@ -17,7 +17,8 @@ USER_ERRORS = (AppError, GpnError, StorageError, OSError, OperationalError)
 
 def is_full_disk(error: BaseException) -> bool:
     if isinstance(error, OperationalError):
-        return getattr(error.orig, "sqlite_errorname", "") == "SQLITE_FULL"
+        code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", "")
+        return code in ("SQLITE_FULL", "53100")
     return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 

@@ -120,11 +120,19 @@ def _import_dialogs(
     pending: bool,
 ) -> _Tally:
     new, tally, known = [], _Tally(), dialogs.keys(connection)
+    new_wordings: dict[str, set[tuple[str, str]]] = {}
     for place, key, record in records:
         if key in known:
+            said = {(turn.question, turn.answer) for _, turn in record.turns()}
+            if record.id and not said <= (
+                new_wordings.get(key) or dialogs.wordings(connection, key)
+            ):
+                raise AppError(f"{place}: the id {key} already belongs to a different dialog.")
             tally.known += 1
             continue
         known.add(key)
+        if record.id:
+            new_wordings[key] = {(turn.question, turn.answer) for _, turn in record.turns()}
         name, clip_id = homes.find(record.video, None, place)
         row = {"key": key, "video_name": name, "clip_id": clip_id, "caption": record.caption}
         new.append((row | {"extra": record.extra or None}, record))

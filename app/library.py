@@ -116,33 +116,36 @@ def _add_in_turn(
                 connection, name=name, source=source, state="adding", job_id=job.id
             )
     job.made_progress()
-    outcome = _add_new(project, preparer, video_id, path, report) if video_id else "known"
+    outcome: Outcome = "known"
+    if video_id:
+        outcome, video_id = _add_new(project, preparer, video_id, path, report)
     with project.db.read() as connection:
-        video = videos.find(connection, source=source)
+        video = videos.find(connection, id=video_id or (earlier and earlier.id))
     return _add_rest(job, preparer, video, report) if video and video.partial else outcome
 
 
 def _add_new(
     project: Project, preparer: Preparer, video_id: int, path: Path, report: Callable[[float], None]
-) -> Outcome:
+) -> tuple[Outcome, int]:
+    """Also return the video that the file is, which may be one that was there."""
     try:
         if _printable(str(path)) != str(path):
             raise VideoError("The file's name is not valid Unicode. Rename it.")
         identity = _identify(path)
         with _turn(project, "content", fingerprint := str(identity["fingerprint"])):
-            if _is_known(project, video_id, path, identity):
-                return "known"
+            if twin_id := _twin(project, video_id, path, identity):
+                return "known", twin_id
             prepared = preparer.prepare(_order(project, path, fingerprint), report)
             _store(project, video_id, identity, prepared)
     except VideoError as error:
         with project.db.write() as connection:
             videos.change(connection, video_id, state="failed", error=str(error))
-        return "failed"
+        return "failed", video_id
     except BaseException:
         with project.db.write() as connection:
             videos.forget(connection, video_id)
         raise
-    return "added"
+    return "added", video_id
 
 
 def _add_rest(
@@ -151,7 +154,7 @@ def _add_rest(
     """Finish a long video. Its first clip may have verdicts already, and stays whatever happens."""
     project = job.project
     with project.db.read() as connection:
-        done_until = clips.of_video(connection, video.name)[-1].end
+        done_until = clips.of_video(connection, video.name)[0].end
     order = _order(project, project.folder / video.source, video.fingerprint, done_until)
     try:
         _store(
@@ -183,19 +186,21 @@ def _identify(path: Path) -> dict[str, int | str]:
     return {"fingerprint": fingerprint, "size": status.st_size, "modified_ns": status.st_mtime_ns}
 
 
-def _is_known(project: Project, video_id: int, path: Path, identity: dict[str, int | str]) -> bool:
+def _twin(
+    project: Project, video_id: int, path: Path, identity: dict[str, int | str]
+) -> int | None:
     """If the project has this content, drop the new row; if it had lost the file, take this one."""
     with project.db.write() as connection:
         twin = videos.find(connection, fingerprint=identity["fingerprint"])
         if twin is None:
-            return False
+            return None
         videos.forget(connection, video_id)
         if not project.source_is_intact(twin):
             videos.change(connection, twin.id, source=project.stored_path(path), **identity)
             clips.set_error_of_video(connection, twin.id, None)
         elif path.is_relative_to(project.uploads) and path != project.folder / twin.source:
             path.unlink()
-    return True
+    return twin.id
 
 
 def _store(

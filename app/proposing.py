@@ -9,7 +9,7 @@ from app.cluster import spread
 from app.jobs import Job
 from app.model_service import ModelService
 from app.project import Project
-from app.proposing_dialogs import go_on, propose_dialogs
+from app.proposing_dialogs import go_on, propose_dialogs, serve_those_waiting
 from app.proposing_options import propose_options
 from app.proposing_pairs import propose_pairs, score_imported
 from app.ranking import refresh_ranking
@@ -35,7 +35,7 @@ def propose_all(
     """
     done, again = 0, job.arguments.get("again", False)
     if service.project.settings.ray_address:
-        done = _propose_on_cluster(service.project, job, kind, pause)
+        done = _propose_on_cluster(service, job, kind, pause)
     else:
         service.proposer(service.live_version())
     with service.project.db.read() as connection:
@@ -52,10 +52,11 @@ def propose_all(
 
 
 def _propose_on_cluster(
-    project: Project, job: Job, kind: str | None, pause: Callable[[], bool]
+    service: ModelService, job: Job, kind: str | None, pause: Callable[[], bool]
 ) -> int:
     """The cluster takes the clips with no proposals. What reviewers wait for is done here."""
-    steps, total, done = [], 0, 0
+    project, steps, total, done = service.project, [], 0, 0
+    serve_those_waiting(service)
     with project.db.read() as connection:
         for name in _PROPOSERS.keys() & _kinds(connection, kind):
             backbone = project.line_for(dialog=name == "dialogs").backbone
@@ -65,6 +66,7 @@ def _propose_on_cluster(
     for number in spread(project, _propose_for, steps, runs_models=True) if steps else ():
         job.report("Proposing on the cluster", done := done + number, total)
         job.made_progress()
+        serve_those_waiting(service)
         if pause():
             break
     return done

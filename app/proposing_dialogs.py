@@ -5,13 +5,13 @@ from typing import Any
 
 from app.dialog_records import captions_of, dialog_of
 from app.model_service import ModelService
-from app.records import score_columns, window
+from app.records import score_columns
 from db import clips, dialogs
 from db.database import Record
 from gpn.dialog.scoring import score_turns
-from gpn.errors import VideoError
+from gpn.errors import ModelError, VideoError
 from gpn.options import TRAITS
-from gpn.records import DESCRIBE, ROUNDS, Clip, Dialog, Span, Turn
+from gpn.records import DESCRIBE, ROUNDS, Clip, Dialog, Turn
 
 
 def propose_dialogs(service: ModelService, version: Record, rows: Sequence[Record]) -> int:
@@ -23,12 +23,20 @@ def propose_dialogs(service: ModelService, version: Record, rows: Sequence[Recor
         }
     # Agents that take one clip at a time are slow, and must not keep a reviewer waiting.
     rounds = 1 if TRAITS[version.backbone].clips_per_batch == 1 else ROUNDS
-    while talks and not all(dialog.description for dialog in talks.values()):
-        _serve_those_waiting(service)
-        talks = service.agents(version).converse(talks, rounds)
+    try:
+        while talks and not all(dialog.description for dialog in talks.values()):
+            serve_those_waiting(service)
+            talks = service.agents(version).converse(talks, rounds)
+    except VideoError as error:  # only the pretrained agents read frames again
+        service.set_aside(rows[0], error)
+        return 0
     for clip, dialog in talks.items():
         row = readable[clip]
-        turns = _rows(service, version, clip, (clip.start, clip.end), dialog.turns)
+        try:
+            turns = _rows(service, version, clip, dialog.turns)
+        except VideoError as error:
+            service.set_aside(row, error)
+            continue
         with service.project.db.write() as connection:
             # Meanwhile a reviewer may have taken the clip, or another process may have done this.
             now = clips.get(connection, row.id)
@@ -45,20 +53,22 @@ def go_on(service: ModelService, row: Record) -> int:
         clip_row, turns = clips.get(connection, row.clip_id), dialogs.turns(connection, row.id)
         before = dialog_of(connection, row, [turn for turn in turns if turn.part == "round"])
     assert clip_row is not None  # clips are never removed
-    span = (clip_row.start, clip_row.end) if row.version_id else None
-    if clip := service.encoded(version.backbone, clip_row, window(clip_row, span)):
-        try:
+    try:
+        if clip := service.encoded(version.backbone, clip_row):
             after = service.agents(version).converse({clip: before}, 1)[clip]
-            new = _rows(service, version, clip, span, after.turns[len(before.rounds) :])
-        except VideoError as error:
-            service.set_aside(clip_row, error)
-            return 0
+            new = _rows(service, version, clip, after.turns[len(before.rounds) :])
+            with service.project.db.write() as connection:
+                dialogs.extend(connection, row, turns, new)
+    except VideoError as error:
+        service.set_aside(clip_row, error)
+    except ModelError:
         with service.project.db.write() as connection:
-            dialogs.extend(connection, row, new)
+            dialogs.give_up(connection, row.id)  # or it would hold up all other work
+        raise
     return 0
 
 
-def _serve_those_waiting(service: ModelService) -> None:
+def serve_those_waiting(service: ModelService) -> None:
     while True:
         with service.project.db.read() as connection:
             row = dialogs.next_unfinished(connection)
@@ -68,14 +78,13 @@ def _serve_those_waiting(service: ModelService) -> None:
 
 
 def _rows(
-    service: ModelService, version: Record, clip: Clip, span: Span | None, turns: Sequence[Turn]
+    service: ModelService, version: Record, clip: Clip, turns: Sequence[Turn]
 ) -> list[dict[str, Any]]:
     pretester = service.live_version()
-    start, end = span or (None, None)
     return [
         {name: getattr(proposal.pair, name) for name in ("question", "answer", "type")}
         | {"part": "description" if proposal.pair.question == DESCRIBE else "round"}
-        | {"start": start, "end": end, "origin": f"dialog:v{version.number}"}
+        | {"start": clip.start, "end": clip.end, "origin": f"dialog:v{version.number}"}
         | score_columns(proposal, pretester)
         for proposal in score_turns(service.proposer(pretester), clip, turns)
     ]

@@ -27,7 +27,8 @@ def propose_pairs(service: ModelService, version: Record, rows: Sequence[Record]
     settings, proposer = service.project.settings, service.proposer(version)
     with service.project.db.read() as connection:
         recent = map(pair_of, pairs.latest_proposed(connection, _RECENT_PAIRS))
-        judged = pairs.judged_signals(connection, version.id, _RECENT_VERDICTS)
+        latest = pairs.judged_signals(connection, version.id, _RECENT_VERDICTS)
+    judged = [pair for pair in latest if "in_dialog" not in pair.signals]
     accepted = sum(pair.status == "accepted" for pair in judged)
     # Where reviewers reword nearly everything, every pair is a long shot, and still of use.
     long_shot = min(BACKBONES[version.backbone].long_shot, (accepted + 5) / (len(judged) + 5) / 2)

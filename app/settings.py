@@ -43,14 +43,16 @@ class Settings:
     pairs_per_clip: int = _setting(8, "The most pairs to propose for a clip.", (1, 20))
     cut_long_videos: bool = _setting(True, "Cut videos of over a minute into clips.")
     epochs: int = _setting(
-        TrainingOptions.epochs, "Passes over the pairs in a fine-tune, at least.", (1, 100)
+        TrainingOptions.epochs, "Passes over the pairs in a LoRA fine-tune, at least.", (1, 100)
     )
     learning_rate: float = _setting(TrainingOptions.learning_rate, "LoRA's peak rate.", (1e-7, 0.1))
     pseudo_label_threshold: float = _setting(
         0.8, "Unreviewed pairs with this agreement or more are trained on.", (0, 1)
     )
     pseudo_label_weight: float = _setting(
-        TrainingOptions.pseudo_label_weight, "Their weight; a confirmed pair's is 1.", (0, 1)
+        TrainingOptions.pseudo_label_weight,
+        "Their weight: a confirmed pair's is 1, and 0 turns them off.",
+        (0, 1),
     )
 
     compact_preset: str = _setting(
@@ -64,7 +66,8 @@ class Settings:
     frame_model: str = _setting(ModelOptions.frame_model, "The paper preset's timm model.")
     object_detector: str = _setting(ModelOptions.object_detector, "The paper preset's detector.")
     subtitles: str = _setting(
-        "", "TVQA's subtitle file. An .srt or .vtt beside a video needs no setting."
+        "",
+        "TVQA's subtitle file, from the project's folder. An .srt or .vtt needs no setting.",
     )
 
     server_url: str = _setting(

@@ -9,6 +9,7 @@ from db import captions, clips, dialogs, pairs, versions, videos
 from db.database import Record
 from db.schema import CURATED
 
+_SOURCES_LOOKED_FOR = 2000  # by the short status, which must be quick
 _VIDEO_FIELDS = ("name", "state", "duration", "width", "height", "error", "damaged", "held_out")
 
 
@@ -32,12 +33,21 @@ def counts(project: Project) -> dict[str, Any]:
 def status(project: Project) -> dict[str, Any]:
     with project.db.read() as connection:
         rows = videos.all_finished(connection)
-    listed = [{name: getattr(row, name) for name in _VIDEO_FIELDS} for row in rows]
+    listed = [
+        {name: getattr(row, name) for name in _VIDEO_FIELDS} | {"error": problem_of(project, row)}
+        for row in rows
+    ]
     return {"project": str(project.folder), **counts(project), "videos": listed}
 
 
-def trouble(video: Record) -> str:
-    return f"{video.name}: {video.error or 'Damaged; the part that plays is used.'}"
+def problem_of(project: Project, video: Record) -> str | None:
+    if video.state == "ready" and not video.copied and not (project.folder / video.source).exists():
+        return f"{video.source} is missing. Add it again from where it is."
+    return video.error
+
+
+def trouble(project: Project, video: Record) -> str:
+    return f"{video.name}: {problem_of(project, video) or 'Damaged; the part that plays is used.'}"
 
 
 def describe(project: Project) -> str:
@@ -46,6 +56,9 @@ def describe(project: Project) -> str:
 
     facts = counts(project)
     with project.db.read() as connection:
+        newest = videos.all_finished(connection, newest=_SOURCES_LOOKED_FOR)
+        missing = (video for video in newest if problem_of(project, video))
+        troubled = {video.id: video for video in (*videos.troubled(connection), *missing)}
         return "\n".join(
             [
                 f"Project: {project.folder}",
@@ -55,6 +68,6 @@ def describe(project: Project) -> str:
                     for name in ("clips", "pairs", "dialogs")
                 ),
                 f"Live version: {facts['live_version']}, {facts['backbone']}",
-                *map(trouble, videos.troubled(connection)),
+                *(trouble(project, video) for video in troubled.values()),
             ]
         )

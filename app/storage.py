@@ -1,5 +1,6 @@
 """Which database a project folder opens. The folder and the database must belong together."""
 
+import uuid
 from contextlib import closing
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from app.errors import AppError
 from db import facts
 from db.copying import copy_rows
 from db.database import Database
+from gpn.files import atomic_path
 
 DATABASE = "clipquiz.sqlite"
 _MOVED = "moved-to-postgresql.sqlite"  # the last state before the move, and the sign of it
@@ -29,7 +31,8 @@ def open_database(folder: Path, url: str) -> Database:
     database = Database(path, url)
     with FileLock(folder / "moving.lock"):
         if not mark.exists():
-            mark.write_text(_move_in(folder, database), encoding="utf-8")
+            with atomic_path(mark) as scratch:
+                scratch.write_text(_move_in(folder, database), encoding="utf-8")
         if path.exists():
             path.rename(folder / _MOVED)
     with database.read() as connection:
@@ -43,16 +46,22 @@ def _move_in(folder: Path, database: Database) -> str:
         serving = FileLock(folder / "server.lock").acquire(blocking=False)
     except Timeout as error:
         raise AppError("Stop the server before the project moves to PostgreSQL.") from error
+    token = folder / "moving.token"  # by which a move that was cut off is known again
+    if not token.exists():
+        token.write_text(uuid.uuid4().hex, encoding="utf-8")
+    attempt = token.read_text(encoding="utf-8")
     with (
         serving,
         closing(Database(folder / DATABASE)) as local,
         local.write() as source,
         database.write() as target,
     ):
-        project_id: str = facts.get(source, "project_id")
-        if facts.get(target, "moved_in") not in (None, project_id):
-            raise AppError("That database holds another project. Make an empty one for this.")
-        if facts.get(target, "moved_in") is None:
+        if (earlier := facts.get(target, "moved_in")) is None:
             copy_rows(source, target)
-            facts.put(target, "moved_in", project_id)
-    return project_id
+            facts.put(target, "moved_in", attempt)
+        elif earlier != attempt:
+            raise AppError(
+                "That database holds another project, or another copy of this one. "
+                "Make an empty one."
+            )
+        return facts.get(source, "project_id")

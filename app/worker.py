@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from app.console import Console
-from app.errors import AppError, is_full_disk
+from app.errors import USER_ERRORS, AppError, explain, is_full_disk
 from app.jobs import Job, open_job
 from app.project import Project
 from db import jobs
@@ -57,7 +57,11 @@ def _work(loop: Callable[[Project], None], folder: Path) -> None:
     if sys.platform != "win32":
         os.nice(10)  # reviewers come first
     threading.Thread(target=end_with_parent, daemon=True).start()
-    loop(Project(folder))
+    try:
+        loop(Project(folder))
+    except USER_ERRORS as error:  # such as a full disk. The server starts it again.
+        print(explain(error), file=sys.stderr)
+        time.sleep(_RETRY_SECONDS)
 
 
 def _run_next(project: Project, kind: str, work: Callable[[Job], str]) -> bool:

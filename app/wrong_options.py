@@ -80,12 +80,7 @@ def with_choices(
     for record in records:
         if len(record.get("choices", ())) != options.COUNT + 1:
             found = options.of_pair(connection, record["id"]) if any_proposed else None
-            # They were judged beside the pair as it then stood.
-            stands = found and (found.question, found.extra["right"]) == (
-                record["question"],
-                record["answer"],
-            )
-            if found and stands and found.status != "rejected":
+            if found and found.status != "rejected":
                 wrong, checked = options.split(found.answer), found.status in CURATED
             else:
                 true_here = pool.of_video[record["video"]]

@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -148,6 +150,33 @@ def hidden_events(folder: Path) -> None:
 def scale(small: int, large: int) -> None:
     """Next clip, save, dashboard, search and status, at two sizes."""
     _run("scale", small, large)
+
+
+@benchmarks.command("training-speed")
+def training_speed() -> None:
+    """Pairs a second in fine-tuning, against a stock Trainer with PEFT."""
+    _run("training_speed")
+
+
+@benchmarks.command("beside-model")
+@click.argument("videos", type=_FOLDER)
+def beside_model(videos: Path) -> None:
+    """Response times and memory while the models propose for five clips or more."""
+    _run("beside_model", videos)
+
+
+@benchmarks.command()
+@click.argument("videos", type=_FOLDER)
+def speed(videos: Path) -> None:
+    """Every timing that needs no labels, in turn."""
+    alone = [[name] for name in ("files", "scale", "review-load", "training-speed")]
+    on_videos = ("propose", "dialog", "review", "next-clip", "beside-model")
+    figures = {}
+    for arguments in (*alone, *([name, str(videos)] for name in on_videos)):
+        # In a process of its own, which gives its memory back.
+        printed = subprocess.check_output([sys.executable, "-m", "benchmarks", *arguments])
+        figures[arguments[0]] = json.loads(printed)
+    click.echo(json.dumps(figures, indent=2))
 
 
 @benchmarks.command()

@@ -167,4 +167,4 @@ def save_random_models(folder: Path, size: Size) -> ModelOptions:
         begin_suppress_tokens=None,
     )
     transformers.WhisperForConditionalGeneration(config).save_pretrained(ears)
-    return ModelOptions(*map(str, (writer, matcher, checker, ears)))
+    return ModelOptions(str(writer), str(matcher), str(checker), str(ears))

@@ -29,8 +29,9 @@ _VOTES = (
     .join(reviewers, reviewers.c.id == votes.c.reviewer_id)
     .where(votes.c.reviewer_id != PREVIEW_ID, ~verdicts.c.ruling)
 )
+_NOT_OPTIONS = pairs.c.of_pair_id.is_(None)
 _COUNTED = _VOTES.where(votes.c.kind.in_(COUNTED), ~reviewers.c.excluded)
-_ON_PROPOSALS = _COUNTED.where(verdicts.c.action != "write")
+_ON_PROPOSALS = _COUNTED.where(verdicts.c.action != "write", _NOT_OPTIONS)
 _ACCEPTED = func.count().filter(verdicts.c.action == "accept").label("accepted")
 
 
@@ -59,7 +60,7 @@ def confirmed(connection: Connection, step: float) -> Sequence[Record]:
         .join(
             votes, (votes.c.pair_id == pairs.c.id) & (votes.c.reviewer_id == verdicts.c.reviewer_id)
         )
-        .where(pairs.c.status.in_(CURATED), ~verdicts.c.ruling | (pairs.c.votes > 1))
+        .where(pairs.c.status.in_(CURATED), _NOT_OPTIONS, ~verdicts.c.ruling | (pairs.c.votes > 1))
     )
     return connection.execute(query.group_by(votes.c.kind, period)).all()
 

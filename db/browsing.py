@@ -12,7 +12,10 @@ from db.schema import COUNTED, CURATED, clips, pairs, reviewers, verdicts, video
 _DISPUTED = pairs.c.status == literal_column("'disputed'")  # so that its partial index applies
 _WITH_CLIP = (
     CURRENT.add_columns(
-        clips.c.start.label("clip_start"), clips.c.end.label("clip_end"), videos.c.fingerprint
+        clips.c.start.label("clip_start"),
+        clips.c.end.label("clip_end"),
+        videos.c.fingerprint,
+        pairs.c.extra,
     )
     .join(clips, clips.c.id == pairs.c.clip_id)
     .join(videos)
@@ -37,6 +40,8 @@ def search(
         query = query.where(pairs.c.status.in_(CURATED if status == "curated" else [status]))
     else:
         query = query.where(pairs.c.status.not_in(("superseded", "planted")))
+    if status != "disputed":
+        query = query.where(pairs.c.part.is_distinct_from("options"))
     if type:
         query = query.where(now.type == type)
     return connection.execute(query.order_by(order).limit(limit)).all()

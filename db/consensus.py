@@ -24,7 +24,8 @@ _ON_A_MARKED_CLIP = exists().where(
 # Each pair, once for each of its standing verdicts, oldest first.
 _STANDING = (
     select(
-        *pairs.c["id", "clip_id", "source", "status", "author_id"],
+        *pairs.c["id", "clip_id", "source", "status", "author_id", "part"],
+        pairs.c.verdict_id.label("decided_by"),
         *votes.c["reviewer_id", "verdict_id"],
         *verdicts.c["action", "question", "answer"],
         (verdicts.c.ruling | ((votes.c.reviewer_id == OWNER_ID) & _ON_A_MARKED_CLIP)).label(
@@ -61,12 +62,25 @@ def settle_voted(connection: Connection, k: int, *, by: int | None = None) -> No
 def _store(connection: Connection, rows: Sequence[Record], k: int) -> None:
     by_pair = defaultdict(list)
     for row in rows:
-        if row.source != "planted":
+        # A late verdict is kept, but cannot put a replaced turn back among its successors.
+        if row.source != "planted" and not (row.part and row.status == "superseded"):
             by_pair[row.id].append(row)
-    if by_pair:
-        connection.execute(_SETTLE, [_outcome(own, k) for own in by_pair.values()])
+    if outcomes := [_outcome(own, k) for own in by_pair.values()]:
+        connection.execute(_SETTLE, outcomes)
+    if changed := [
+        each["pair_id"] for each in outcomes if _changes(by_pair[each["pair_id"]][0], each)
+    ]:
+        stale = update(pairs).where(pairs.c.of_pair_id.in_(changed))
+        connection.execute(stale.values(status="superseded"))
     moved = (own[0] for own in by_pair.values())
     clip_queries.recount(connection, list({pair.clip_id for pair in moved}))
+
+
+def _changes(pair: Record, outcome: dict[str, Any]) -> bool:
+    """Say whether a confirmed pair loses the text that its wrong options were made for."""
+    if pair.status in ("accepted", "imported"):
+        return outcome["status"] not in ("accepted", "imported")
+    return pair.status in ("edited", "written") and outcome["verdict_id"] != pair.decided_by
 
 
 def _outcome(rows: Sequence[Record], k: int) -> dict[str, Any]:

@@ -16,7 +16,7 @@ def copy_rows(source: Connection, target: Connection) -> None:
         every = select(table).order_by(*table.primary_key)
         rows = source.execute(every, execution_options={"yield_per": _ROWS_AT_ONCE})
         for some in rows.mappings().partitions():
-            target.execute(insert(table), some)
+            target.execute(insert(table), list(map(dict, some)))
         if "id" in table.c and target.dialect.name == "postgresql":
             following = select(func.coalesce(func.max(table.c.id), 0) + 1).scalar_subquery()
             sequence = func.pg_get_serial_sequence(table.name, "id")

@@ -92,7 +92,7 @@ def replace_proposal(
         connection.execute(update(dialogs).where(dialogs.c.id.in_(older)).values(finished=True))
         place = {"video_name": clip.name, "clip_id": clip.id}
         (new,) = add(connection, [{"key": uuid.uuid4().hex, "version_id": version_id, **place}])
-        extend(connection, get(connection, new), rows)
+        extend(connection, get(connection, new), (), rows)
     clip_queries.change(connection, clip.id, dialog_version_id=version_id)
 
 
@@ -101,11 +101,13 @@ def ask_to_go_on(
 ) -> None:
     """Drop the turns after the last judged one. `wanted` is the next `round`, or the `rest`."""
     dialog = connection.execute(select(dialogs).filter_by(id=dialog_id, clip_id=clip_id)).first()
-    if dialog is None:
-        raise StorageError("This dialog does not belong to the clip.")
-    taken = _leased(clip_id).where(assignments.c.reviewer_id != by)
-    if dialog.request == request or connection.scalar(select(taken)):
+    if dialog is None or dialog.version_id is None:
+        raise StorageError("Only a dialog that the model proposed for this clip is written again.")
+    if dialog.request == request:
         return
+    others = (assignments.c.reviewer_id != by, assignments.c.kind == "work", ~assignments.c.skipped)
+    if connection.scalar(select(_leased(clip_id).where(*others))):
+        raise StorageError("Someone else has this clip now, so its dialog stays as it is.")
     own = turns(connection, dialog_id)
     judged = [t.id for t in own if t.part == "round" and (t.votes or t.status != "pending")]
     later = (pairs.c.id > max(judged, default=0)) | (pairs.c.part == "description")
@@ -122,10 +124,15 @@ def next_unfinished(connection: Connection) -> Record | None:
     return connection.execute(query.order_by(dialogs.c.wanted.is_(None)).limit(1)).first()
 
 
-def extend(connection: Connection, dialog: Record, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Add a model's turns, unless the reviewer has asked anew since `dialog` was read."""
+def extend(
+    connection: Connection,
+    dialog: Record,
+    after: Sequence[Record],
+    rows: Sequence[Mapping[str, Any]],
+) -> None:
+    """Add a model's turns, unless the dialog has moved on since it was read with those `after`."""
     own = turns(connection, dialog.id)
-    if get(connection, dialog.id) != dialog:
+    if get(connection, dialog.id) != dialog or [t.id for t in own] != [t.id for t in after]:
         return
     described = any(turn.part == "description" for turn in own)
     shared = {"dialog_id": dialog.id, "video_name": dialog.video_name, "clip_id": dialog.clip_id}
@@ -135,6 +142,18 @@ def extend(connection: Connection, dialog: Record, rows: Sequence[Mapping[str, A
     finished = any(row["part"] == "description" for row in rows)
     goes_on = dialog.wanted == "rest" and not finished
     _change(connection, dialog.id, finished=finished, wanted="rest" if goes_on else None)
+
+
+def give_up(connection: Connection, dialog_id: int) -> None:
+    _change(connection, dialog_id, finished=True, wanted=None)
+
+
+def wordings(connection: Connection, key: str) -> set[tuple[str, str]]:
+    """Return each question and answer that the dialog has had."""
+    rows = connection.execute(pair_queries.CURRENT.join(dialogs).where(dialogs.c.key == key)).all()
+    return {(t.question, t.answer) for t in rows} | {
+        (t.proposed_question, t.proposed_answer) for t in rows
+    }
 
 
 def _leased(clip_id: Any) -> Any:

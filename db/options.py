@@ -18,7 +18,10 @@ _sets = pairs.alias()
 _LACKING = (
     CURRENT.join(clips, clips.c.id == pairs.c.clip_id)
     .where(IS_PAIR, pairs.c.status.in_(CURATED), pairs.c.choices.is_(None))
-    .where(clips.c.error.is_(None), ~exists().where(_sets.c.of_pair_id == pairs.c.id))
+    .where(
+        clips.c.error.is_(None),
+        ~exists().where(_sets.c.of_pair_id == pairs.c.id, _sets.c.status != "superseded"),
+    )
 )
 
 
@@ -45,8 +48,14 @@ def count_clips_lacking(connection: Connection) -> int:
 
 
 def add(connection: Connection, pair: Record, wrong: Sequence[str], version: Record) -> None:
-    if connection.scalar(select(exists().where(pairs.c.of_pair_id == pair.id))):
-        return
+    if not connection.scalar(
+        select(
+            _LACKING.where(
+                pairs.c.id == pair.id, pairs.c.verdict_id.is_not_distinct_from(pair.verdict_id)
+            ).exists()
+        )
+    ):
+        return  # meanwhile it has changed, or got them from another process
     kept = ("video_name", "clip_id", "question", "type", "start", "end")
     row = {name: getattr(pair, name) for name in kept} | {
         "key": uuid.uuid4().hex,
@@ -64,7 +73,9 @@ def add(connection: Connection, pair: Record, wrong: Sequence[str], version: Rec
 
 def of_pair(connection: Connection, key: str) -> Record | None:
     query = CURRENT.add_columns(pairs.c.extra).join(_sets, _sets.c.id == pairs.c.of_pair_id)
-    return connection.execute(query.where(_sets.c.key == key)).first()
+    return connection.execute(
+        query.where(_sets.c.key == key, pairs.c.status != "superseded")
+    ).first()
 
 
 def any_made(connection: Connection) -> bool:

@@ -99,6 +99,8 @@ def rule(
     content: Mapping[str, Any] | None = None,
 ) -> None:
     """Decide a pair whatever its other verdicts say. `reopen` takes back one's last ruling."""
+    if content and pair.part == "options":
+        options.check(content["answer"], pair.extra["right"])
     verdict = {"key": uuid.uuid4().hex, "action": action, "ruling": True, **(content or {})}
     if action == "reopen":
         standing = select(verdicts.c.key).join(votes, votes.c.verdict_id == verdicts.c.id)

@@ -36,7 +36,10 @@ def make_ready(
     connection: Connection, video_id: int, spans: Sequence[tuple[float, float]], **values: Any
 ) -> str:
     """Store more clips, and settle the video's side of the split for good; return its name."""
-    if not (video := find(connection, id=video_id)) or video.held_out is None:
+    video = connection.execute(select(videos).where(videos.c.id == video_id)).one()
+    if video.state == "ready" and not video.partial:  # another adder has finished it
+        return video.name
+    if video.held_out is None:
         # Counting, unlike hashing, gives even a small project its share of held-out videos.
         earlier = facts.get(connection, "videos_split") or 0
         facts.put(connection, "videos_split", earlier + 1)
@@ -44,12 +47,12 @@ def make_ready(
     change(connection, video_id, state="ready", error=None, **values)
     if rows := [{"video_id": video_id, "start": start, "end": end} for start, end in spans]:
         connection.execute(insert(clips), rows)
-    return connection.execute(select(videos.c.name).where(videos.c.id == video_id)).scalar_one()
+    return video.name
 
 
-def all_finished(connection: Connection) -> Sequence[Record]:
-    query = select(videos).where(videos.c.state != "adding").order_by(videos.c.id)
-    return connection.execute(query).all()
+def all_finished(connection: Connection, newest: int | None = None) -> Sequence[Record]:
+    query = select(videos).where(videos.c.state != "adding").order_by(videos.c.id.desc())
+    return connection.execute(query.limit(newest)).all()[::-1]
 
 
 def troubled(connection: Connection) -> Sequence[Record]:
@@ -77,7 +80,7 @@ def overview(connection: Connection, limit: int) -> Sequence[Record]:
         "flag": func.max(clips.c.flag),
         "clip_error": func.max(clips.c.error),
     }
-    curated = own_clips.join(pairs).where(pairs.c.status.in_(CURATED))
+    curated = own_clips.join(pairs).where(pairs.c.status.in_(CURATED), pairs.c.of_pair_id.is_(None))
     query = select(
         videos,
         *(own_clips.with_only_columns(value).label(name) for name, value in summaries.items()),

@@ -63,6 +63,8 @@ def test_a_repaired_file_is_tried_again(tmp_path, place):
 def test_a_moved_source_is_found_again_by_its_content(tmp_path, empty_project, place):
     clipquiz(empty_project.folder, "add", place(0, "old/a.mp4"))
     (tmp_path / "old").rename(tmp_path / "new")
+    assert "is missing" in listed(empty_project.folder)["a.mp4"]["error"]
+    assert "is missing" in clipquiz(empty_project.folder, "status").stdout
     clipquiz(empty_project.folder, "add", tmp_path / "new")
     with empty_project.db.read() as connection:
         (video,) = videos.all_finished(connection)

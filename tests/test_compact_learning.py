@@ -165,7 +165,7 @@ def test_training_stops_early_and_keeps_the_best_weights():
         weight = torch.nn.Parameter(torch.zeros(1))
 
         def recipe(self):
-            return Recipe([None] * 2000, 0.01, lambda: abs(self.weight.item() - 2))
+            return Recipe([[None]] * 2000, 0.01, lambda: abs(self.weight.item() - 2))
 
         def parameters(self):
             return [self.weight]

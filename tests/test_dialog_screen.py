@@ -6,8 +6,12 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from app.project import Project
 from benchmarks.harness import serving
+from db import clips
+from tests.conftest import clipquiz, use_tiny_models
 from tests.test_review_screen import HOSTILE, open_review, press
+from tests.test_wrong_options import rows
 
 WORKER_MS = 120_000
 
@@ -15,6 +19,37 @@ WORKER_MS = 120_000
 def picture(page, name):
     if folder := os.environ.get("CLIPQUIZ_SCREENSHOTS"):
         page.screenshot(path=Path(folder, f"{name}.png"))
+
+
+def test_a_file_is_imported_from_the_page_and_its_wrong_options_are_fixed(
+    tmp_path, tiny_models, drawn_videos, page
+):
+    use_tiny_models(folder := tmp_path / "p", tiny_models)
+    clipquiz(folder, "add", drawn_videos / "00.mp4")
+    with Project(folder).db.write() as connection:
+        clips.want(connection, [])
+    (tmp_path / "bad.csv").write_text("video,question,answer\n00,Who?,\n")
+    (tmp_path / "a.csv").write_text("video,question,answer\n00,What is on the ground?,grass\n")
+    with serving(folder) as server:
+        page.goto(server.link)
+        page.goto(f"{server.address}/owner/")
+        page.get_by_text("Import pairs, dialogs or captions").click()
+        for name, said in (("bad.csv", "imported. bad.csv, row 2"), ("a.csv", "Imported 1 pair.")):
+            page.locator("input[type=file]").last.set_input_files(tmp_path / name)
+            expect(page.get_by_text(said)).to_be_visible(timeout=20_000)
+        page.get_by_label("Wrong options for confirmed pairs").check()
+        expect(page.get_by_text("Review 1 clip")).to_be_visible(timeout=WORKER_MS)
+        picture(page, "videos")
+        open_review(page, server)
+        picture(page, "options")
+        press(page, "e")
+        page.keyboard.type("sand | snow | mud")
+        press(page, "Enter")
+        expect(page.locator("#notice")).to_contain_text("4 different")
+        page.keyboard.type(" | ice")
+        press(page, "Enter")
+        expect(page.locator("#waiting h1")).to_have_text("Every clip is reviewed", timeout=20_000)
+    assert rows(Project(folder)) == [(["sand", "snow", "mud", "ice"], True)]
 
 
 def test_a_dialog_is_corrected_written_again_answered_live_and_exported(dialog_project, page):

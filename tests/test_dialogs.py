@@ -304,3 +304,32 @@ def test_the_experiments_compare_the_agents_with_their_baselines(taught, tmp_pat
     assert "5 dialogs of 5 clips, tested on 2 clips" in tables and "No audio" not in tables
     assert all(f"| {row} |" in tables for row in ("Cooperative | words", "Strong baseline"))
     assert "cider_by_start.10" in (tmp_path / "out" / "dialogs.csv").read_text(encoding="utf-8")
+
+
+def test_a_late_verdict_does_not_put_a_replaced_turn_back(dialog_project):
+    clip = next_clip(client := signed_in_client(dialog_project))
+    send(client, go_on(clip, "rest"))
+    work(dialog_project)
+    assert not send(client, *(event(clip, "accept", turn) for turn in clip["pairs"]))
+    assert [turn["status"] for turn in refreshed(client, clip)["pairs"]] == ["pending"] * 11
+
+
+def test_two_workers_do_not_both_add_the_next_round(dialog_project, monkeypatch):
+    clip = next_clip(client := signed_in_client(dialog_project))
+    send(client, go_on(clip, "rest"))
+    service = ModelService(dialog_project)
+    encoded = service.encoded
+    monkeypatch.setattr(service, "encoded", lambda *a: work(dialog_project, 1) or encoded(*a))
+    next_task(service, "dialogs")()
+    assert len(refreshed(client, clip)["pairs"]) == 1
+
+
+def test_an_imported_dialog_is_not_written_again_and_its_id_names_no_other(dialog_project):
+    own = AVSD["dialogs"][0] | {"id": "mine"}
+    load(dialog_project, {"dialogs": [own]}, "--pending")
+    other = own | {"summary": "another"}
+    assert "a different dialog" in load(dialog_project, {"dialogs": [other]}, fails=True)
+    client = signed_in_client(dialog_project)
+    (clip,) = lease(client, prefer=1)["clips"]
+    assert send(client, go_on(clip | {"pairs": clip["pairs"][-2:]}, "rest"))
+    assert len(refreshed(client, clip)["pairs"]) == 13

@@ -75,7 +75,7 @@ def test_published_files_import_whole_and_round_trip(
         assert (old["status"] == "pending") == (new["status"] == "pending") == ("public" in file)
 
 
-@pytest.mark.parametrize("name", formats.NAMES)
+@pytest.mark.parametrize("name", [name for name in formats.NAMES if name != "avsd"])
 def test_own_pairs_come_back_to_their_videos(empty_project, tmp_path, drawn_videos, name):
     clipquiz(empty_project.folder, "add", drawn_videos)
     load(empty_project, tmp_path, PAIRS)

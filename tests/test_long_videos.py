@@ -2,7 +2,10 @@
 
 import json
 import os
+import shutil
+import zipfile
 from fractions import Fraction
+from io import BytesIO
 from itertools import pairwise
 
 import pytest
@@ -64,7 +67,8 @@ def test_the_first_clip_can_be_reviewed_before_the_rest_and_outlasts_a_failure(
         in clipquiz(empty_project.folder, "import", "--pending", tmp_path / "late.json").stdout
     )
 
-    assert "Added 1 video" in clipquiz(empty_project.folder, "add", source).stdout
+    again = shutil.copy(source, tmp_path / "b.mp4") if codec == "mpeg4" else source
+    assert "Added 1 video" in clipquiz(empty_project.folder, "add", again).stdout
     every = clips_of(empty_project)
     assert (every[0].id, every[0].end, every[-1].end) == (first.id, first.end, 360)
     assert all(one.end == other.start for one, other in pairwise(every))
@@ -79,6 +83,8 @@ def test_the_first_clip_can_be_reviewed_before_the_rest_and_outlasts_a_failure(
     assert probe(part).stated_seconds == pytest.approx(clip["end"] - clip["start"])
     assert shown(part, [301 - clip["start"]]) == [20]
     assert exported(empty_project)[0]["start"] == 300
+    with zipfile.ZipFile(BytesIO(client.get("/export?format=llava").content)) as download:
+        assert download.getinfo(json.loads(download.read("clipquiz-curated.json"))[0]["video"])
 
 
 @pytest.mark.parametrize(("start", "end"), [(0, 1), (1.25, 2.5), (1.9, 4), (3.9, 4)])

@@ -1,4 +1,3 @@
-import re
 import shutil
 import subprocess
 import sys
@@ -8,9 +7,8 @@ from pathlib import Path
 
 import httpx
 
-from app.cli import cli
+from app.manual import manual
 from app.project import Project
-from app.settings import Settings
 from app.status import counts
 from benchmarks.harness import serving
 from tests.conftest import use_tiny_models
@@ -56,7 +54,5 @@ def test_networks_and_training_import_with_no_pages_database_or_decoder():
     assert done.returncode == 0
 
 
-def test_every_command_and_setting_is_documented():
-    manual = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
-    documented = set(re.findall(r"^\| `(\w+)", manual, re.MULTILINE))
-    assert documented == {*cli.commands, *vars(Settings())}
+def test_the_manual_says_what_the_help_says():
+    assert (ROOT / "docs" / "commands.md").read_text(encoding="utf-8") == manual()

@@ -14,12 +14,13 @@ import pytest
 from sqlalchemy import select
 
 from app.campaign_report import Report
+from app.errors import AppError
 from app.project import Project
 from benchmarks.harness import serving
 from benchmarks.review_load import load, made_up_study
 from db.schema import pairs, verdicts
 from tests.conftest import clipquiz, exported, write_settings
-from tests.reviewing import edit, event, join, make_link, next_clip, send, signed_in_client
+from tests.reviewing import edit, event, join, lease, make_link, next_clip, send, signed_in_client
 from tests.test_dialogs import AVSD, dialogs_of, go_on, work
 from tests.test_dialogs import load as import_dialogs
 
@@ -77,8 +78,9 @@ def test_a_project_moves_in_whole_works_there_and_comes_back_by_a_backup(
         signed_in_client(project),
         make_link(project, verdicts_per_pair=2, check_share=0),
     )
+    untouched = clip["id"] % 12 + 1
     for name, action in (("a", "accept"), ("b", "reject")):
-        clip = next_clip(worker := join(owner, secret, name))
+        (clip,) = lease(worker := join(owner, secret, name), prefer=untouched)["clips"]
         first, *rest = clip["pairs"]
         assert not send(
             worker, event(clip, action, first), *(event(clip, "accept", p) for p in rest)
@@ -96,6 +98,8 @@ def test_a_project_moves_in_whole_works_there_and_comes_back_by_a_backup(
     clipquiz(tmp_path / "back", "restore", tmp_path / "a.zip")
     back = Project(tmp_path / "back")
     assert not back.db.is_shared and exported(back, "all") == exported(project, "all")
+    with pytest.raises(AppError, match="another copy of this one"):
+        moved(back, url)
 
 
 def test_dialogs_are_imported_written_again_and_trained_on_there(dialog_project, url, drawn_videos):

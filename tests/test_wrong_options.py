@@ -7,7 +7,7 @@ import pytest
 from app.project import Project
 from gpn.video.drawing import COLORS, Scene
 from tests.conftest import clipquiz, exported, use_tiny_models
-from tests.reviewing import edit, event, next_clip, send, signed_in_client
+from tests.reviewing import edit, event, join, make_link, next_clip, send, signed_in_client
 
 
 @pytest.fixture
@@ -71,3 +71,21 @@ def test_an_answer_that_the_pretester_believes_is_not_offered_as_wrong(
     clipquiz(project.folder, "propose", "--options")
     offered = zip(scenes.values(), rows(project)[3:], strict=True)
     assert sum(scene.color in wrong for scene, (wrong, _) in offered) <= 1  # by chance, over 3
+
+
+def test_a_pair_that_changes_gets_new_options_and_a_ruling_keeps_to_four(project):
+    clip = next_clip(client := signed_in_client(project))
+    ground, keys = clip["pairs"][2], {"keys": [exported(project)[2]["id"]]}
+    send(client, event(clip, "accept", ground))
+    for action in ("reject", "reopen"):
+        client.post("/dataset/", data=keys | {"action": action})
+    assert not rows(project)[2][1]
+    assert "for 1 clip" in clipquiz(project.folder, "propose", "--options").stdout
+
+    secret = make_link(project, verdicts_per_pair=2)
+    send(client, event(clip, "accept", color := clip["pairs"][0]))
+    other = join(client, secret, "other")
+    send(other, event(next_clip(other), "reject", color))
+    assert "four <b>wrong</b> options" in client.get("/adjudicate/").text
+    ruling = {"key": color["id"], "question": "Why?", "answer": "just one"}
+    assert client.post("/adjudicate/", data=ruling).status_code == 422

@@ -43,7 +43,7 @@ def _record(row: Row, place: str, header: Row) -> Row:
     extra = {name: value for name, value in row.items() if name not in _OWN_KEYS or value == ""}
     return {
         "video": field(row, "image_id", place),
-        "id": row.get("id"),
+        "id": None if str(row.get("id")).isdecimal() else row.get("id"),  # not a running number
         "caption": row.get("caption") or None,
         "rounds": [_round(turn) for turn in _objects(row, "dialog", place)],
         "description": _round(summary) if summary["answer"] else None,
@@ -91,4 +91,7 @@ def _turn(turn: Row, noted: bool) -> Row:
 
 def _answer(turn: Row) -> Any:
     references = turn["extra"].get(_REFERENCES)
-    return references if references and turn["status"] != "edited" else turn["answer"]
+    # A reviewer sees only the first, and confirms no other.
+    return (
+        references if references and turn["status"] in ("imported", "pending") else turn["answer"]
+    )

@@ -37,6 +37,7 @@ def describe(desk: Desk, handout: Handout) -> dict[str, Any]:
 def _dialogs(desk: Desk, handout: Handout, pairs: list[dict[str, Any]]) -> dict[int, Any]:
     """Describe each dialog, and turn the rounds that others have settled into its history."""
     described = {}
+    alone = handout.kind == "work" and desk.campaign.verdicts_per_pair == 1
     for dialog_id in {pair.dialog_id for pair in handout.pairs} - {None}:
         dialog = dialogs.get(desk.connection, dialog_id)
         now = {turn.key: turn for turn in dialogs.turns(desk.connection, dialog_id)}
@@ -47,7 +48,7 @@ def _dialogs(desk: Desk, handout: Handout, pairs: list[dict[str, Any]]) -> dict[
         described[dialog_id] = {
             "finished": dialog.finished,
             "writing": bool(dialog.wanted),
-            "mayGoOn": handout.kind == "work" and desk.campaign.verdicts_per_pair == 1,
+            "mayGoOn": alone and dialog.version_id is not None,
         }
     return described
 

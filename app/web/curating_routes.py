@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Query, Request
@@ -13,8 +14,9 @@ from app.project import Project
 from app.text_search import index_text
 from app.web.plain_pages import go_to, notice, render
 from app.wording import count
-from db import browsing, campaign, checks, consensus, pairs, verdicts
+from db import browsing, campaign, checks, consensus, dialogs, pairs, verdicts
 from db.database import Record
+from db.errors import StorageError
 
 _PAGE = 50
 _BACKLOG_TAKEN_IN = 1000  # by a search itself; more is left to the worker
@@ -36,11 +38,15 @@ def curating_routes(project: Project) -> APIRouter:
                 text = "A pair comes here when its verdicts have no majority."
                 return notice(request, "No pair is disputed", text, 200)
             said = browsing.standing_verdicts(connection, found[0].id)
+            turns = dialogs.turns(connection, found[0].dialog_id) if found[0].dialog_id else []
             left = browsing.count_disputed(connection)
         return render(
             request,
             "adjudicate.html",
             pair=found[0],
+            history=[
+                t for t in takewhile(lambda t: t.id != found[0].id, turns) if t.status != "rejected"
+            ],
             versions=_versions(found[0], said),
             rejections=Counter(
                 (each.reason or "no reason") for each in said if each.action == "reject"
@@ -80,7 +86,10 @@ def curating_routes(project: Project) -> APIRouter:
                     ("accept", None) if content == _content(pair) else ("edit", content)
                 )
             k = campaign.get(connection).verdicts_per_pair
-            verdicts.rule(connection, k, pair, request.state.reviewer.id, action, content)
+            try:
+                verdicts.rule(connection, k, pair, request.state.reviewer.id, action, content)
+            except StorageError as error:
+                return notice(request, "Not saved", str(error), 422)
         return go_to(request, f"/adjudicate/?after={pair.id}")
 
     @router.get("/dataset/")

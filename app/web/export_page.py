@@ -42,7 +42,7 @@ def build(project: Project, pages: gr.Blocks) -> None:
     download = markup()
 
     def refresh(chosen: str, ending: str, in_three: bool) -> str:
-        holds, numbers = formats.holds(ending), project.summaries.get(totals)
+        holds, numbers = formats.holds(ending), project.summaries.get(totals, fresh=True)
         parts = {kind: _chosen(numbers[kind], chosen, kind) for kind in holds}
         amounts = [count(sum(own.values()), kind[:-1]) for kind, own in parts.items() if own]
         other = paragraph("Dialogs are exported as AVSD or LLaVA.", "quiet") * (
@@ -51,7 +51,7 @@ def build(project: Project, pages: gr.Blocks) -> None:
         if not amounts:
             return paragraph(f"There are no such {' or '.join(holds)} yet.", "quiet") + other
         with project.db.read() as connection:
-            first = next(records_of(connection, holds, chosen))
+            first = next(records_of(connection, holds, chosen), {})
         query = f"status={chosen}&format={ending}&split={in_three}"
         return (
             f'<p><a class="button" href="../export?{query}">'

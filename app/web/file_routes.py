@@ -66,7 +66,7 @@ def file_routes(project: Project) -> APIRouter:
         try:
             target = folder / "export" / f"clipquiz-{status}{ENDINGS.get(format, '.json')}"
             _, files = export_to(project, target, format, status, split=split)
-            if target not in files or target.is_dir():
+            if target not in files or any(each.is_dir() for each in files):
                 target = Path(shutil.make_archive(str(folder / target.stem), "zip", target.parent))
         except USER_ERRORS as error:
             shutil.rmtree(folder)

@@ -12,6 +12,8 @@ from app.jobs import cancel
 from app.library import request_add
 from app.project import Project
 from app.samples import request_samples
+from app.status import problem_of
+from app.web import import_section
 from app.web.activity import background_activity
 from app.web.layout import REFRESH_SECONDS, explained, header, markup, paragraph, progress, table
 from app.wording import count
@@ -45,6 +47,7 @@ def build(project: Project, pages: gr.Blocks) -> None:
             markup("<p><b>No videos at hand?</b><br>Try it on a dozen drawn clips.</p>")
             samples = gr.Button("Add sample clips")
     kinds = gr.CheckboxGroup(_KINDS, label="What the model proposes")
+    import_section.build(project)
     summary = markup()
     with gr.Row():
         stop = gr.Button("Stop adding", visible=False, size="md", scale=0)
@@ -67,7 +70,8 @@ def build(project: Project, pages: gr.Blocks) -> None:
             progress(activities) + (ready if counts["open"] else ""),
             gr.update(visible=adding),
             gr.update(visible=bool(counts["flagged"])),
-            (table(_HEADINGS, map(_cells, rows)) if rows else "") + cut * (len(rows) == _ROWS),
+            (table(_HEADINGS, (_cells(project, row) for row in rows)) if rows else "")
+            + cut * (len(rows) == _ROWS),
         )
 
     @explained
@@ -124,13 +128,13 @@ def _keep(upload: Path, folder: Path) -> Path:
     return Path(shutil.move(upload, target))
 
 
-def _cells(video: Record) -> tuple[object, ...]:
+def _cells(project: Project, video: Record) -> tuple[object, ...]:
     if video.state != "ready":
         state = f"⚠ {video.error}" if video.error else "Adding…"
         return video.name, "", "", "", "", state
     notes = [
-        video.clip_error and f"⚠ {video.clip_error}",
-        video.partial and (f"⚠ {video.error}" if video.error else "The rest is not added yet"),
+        (problem := video.clip_error or problem_of(project, video)) and f"⚠ {problem}",
+        video.partial and not video.error and "The rest is not added yet",
         video.flag and f"⚑ Flagged: {video.flag}",
         video.damaged and "⚠ Damaged; the part that plays is used",
         video.unproposed and not video.clip_error and "Waiting for the model",

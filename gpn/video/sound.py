@@ -1,5 +1,6 @@
 """Reading the sound of a playable video."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import av
@@ -16,7 +17,7 @@ _SILENCE = 0.002  # of full scale
 def read_sound(path: Path, start: float, end: float) -> NDArray[np.float32] | None:
     """Return the span's first two minutes in mono, or None if nothing can be heard."""
     sound = np.zeros(round(min(end - start, MOST_SECONDS) * SAMPLES_PER_SECOND), np.float32)
-    with open_video(path) as (container, _):
+    with open_video(path) as (container, _), suppress(av.InvalidDataError):  # silence from there on
         if not container.streams.audio:
             return None
         if start:

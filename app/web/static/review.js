@@ -56,7 +56,7 @@ function takeIn(fresh) {
 
 function writeOn(wanted, dialog = selected?.dialog ?? clip.pairs[0]?.dialog ?? Object.keys(clip.dialogs)[0]) {
   if (!clip.dialogs[dialog]) return;
-  if (!clip.dialogs[dialog].mayGoOn) return notify("Others judge this dialog too, so it stays as it is.");
+  if (!clip.dialogs[dialog].mayGoOn) return notify("This dialog was imported, or others judge it too, so it stays as it is.");
   send({ action: "go_on", dialog: Number(dialog), wanted });
   goOn(clip, Number(dialog), wanted);
   selected = openPairs(clip).find(pair => pair.dialog == dialog) ?? null;

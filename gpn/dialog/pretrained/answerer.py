@@ -7,15 +7,17 @@ from functools import cached_property
 from gpn.dialog import moments
 from gpn.feature_cache import FRAMES_PER_CLIP
 from gpn.pretrained.captions import first_clause
+from gpn.pretrained.claims import claims_of
 from gpn.pretrained.decoding import complete
 from gpn.pretrained.scenes import Scene
 from gpn.pretrained.verifying import Verifier
-from gpn.records import Dialog
+from gpn.records import Dialog, Pair
 from gpn.text import content_words
 
 _MOST_TOKENS = 32
 _MOST_CHARACTERS = 300  # of a note or an earlier round
 _MOST_WORDS_QUOTED = 20
+_PLAINLY_TRUE = 2.0  # log-odds
 
 
 class Answerer:
@@ -57,16 +59,17 @@ class Answerer:
     def _frame_for(self, dialog: Dialog, question: str) -> int:
         if (named := moments.frame_named_by(question)) is not None:
             return named
-        if re.match(r"(?i)(is|are) there ", question):  # it is, if any frame shows it
-            asked = [(frame, question) for frame in range(FRAMES_PER_CLIP)]
-            replies = self._verifier.checked(asked)
-            return max(asked, key=lambda each: replies[each].odds)[0]
+        # The frame that best shows what the question takes for granted, or asks to exist.
+        exists = re.match(r"(?i)(is|are) there ", question)
+        claims = [question] if exists else claims_of(Pair(question, "", "other")).premises
+        frames = range(FRAMES_PER_CLIP)
+        replies = self._verifier.checked((frame, claim) for frame in frames for claim in claims)
         earlier = (moments.frame_named_by(turn.question) for turn in reversed(dialog.rounds))
         focus = next((frame for frame in earlier if frame is not None), FRAMES_PER_CLIP // 2)
         return max(
-            range(FRAMES_PER_CLIP),
+            frames,
             key=lambda frame: (
-                len(content_words(question) & content_words(" ".join(self._captions[frame]))),
+                min([_PLAINLY_TRUE, *(replies[frame, claim].odds for claim in claims)]),
                 -abs(frame - focus),
             ),
         )
@@ -77,8 +80,7 @@ class Answerer:
         scenes = [scene for at, scene in self._scenes if frame in (at, None)]
 
         def news(scene: Scene) -> tuple[int, bool]:
-            named = f"{scene.subject.noun} {scene.verb} {scene.target.noun if scene.target else ''}"
-            return len(content_words(named) - said), bool(scene.deed)
+            return len(content_words(scene.told) - said - {"shown"}), bool(scene.deed)
 
         if best := max(scenes, key=news, default=None):
             return best.told if news(best)[0] else moments.NO_CHANGE

@@ -29,6 +29,7 @@ _AGENDA = {
     moments.ANY_SOUND: 8,
 }
 _WORTH = ("motion", "location", "object", "number", "spatial", "color", "other")
+_IDLE = re.compile(r" wall |^What animal ")  # there may be none; it has been told
 _LAST_RESORTS = (
     "Where does the video take place?",
     "Are there any people in the video?",
@@ -40,6 +41,7 @@ _LAST_RESORTS = (
     "Is it day or night?",
     "What is the main color?",
     "Is it a close-up?",
+    "What is in the background?",
 )
 
 
@@ -108,7 +110,11 @@ class Questioner:
             yield from _follow_ups(scene, dialog)
         for _, scene in self._scenes:
             yield from _follow_ups(scene, dialog)
-        yield from (*agenda, *_LAST_RESORTS)
+        people = any(
+            each.is_person for each in (*self._heard_of(dialog), *dict(self._scenes).values())
+        )
+        yield from agenda
+        yield from (question for question in _LAST_RESORTS if not (people and "people" in question))
 
     def _heard_of(self, dialog: Dialog) -> list[Scene]:
         told = (turn.answer for turn in dialog.rounds if not moments.is_about_sound(turn.question))
@@ -157,10 +163,14 @@ class Questioner:
 def _follow_ups(scene: Scene, dialog: Dialog) -> list[str]:
     """Return what the scene leaves open, the kinds that were asked least first."""
     every = list(questions_about(scene, Decoys(), random.Random(0)))
-    known = {each.text for each in every if each.stated or " wall " in each.text}
-    known |= {each.text for each in every if each.type == "motion" and scene.deed}
+    known = {each.type for each in every if each.stated} | ({"motion"} if scene.deed else set())
+    known |= {"location"} if scene.setting else set()
     kinds = [infer_type(question) for question in dialog.asked]
-    wanted = [each for each in every if each.text not in known and each.type in _WORTH]
+    wanted = [
+        each
+        for each in every
+        if each.type in _WORTH and each.type not in known and not _IDLE.search(each.text)
+    ]
     fresh = [each for each in wanted if kinds.count(each.type) < 2]
     fresh.sort(key=lambda each: (kinds.count(each.type), _WORTH.index(each.type)))
     return [each.text for each in fresh]
