@@ -228,3 +228,18 @@ def test_the_datasets_library_loads_a_videofolder(project, tmp_path):
         (record["id"], record["answer"]) for record in exported(project, "all")
     }
     assert all(Path(row["video"]["path"]).stat().st_size for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.json", '[{"id": 3#, "video_id": 7#, "question": "Who?", "answer": "2.0"}]'),
+        ("a.csv", "video,question,answer,qid,a0,a1,a2,a3,a4\n7#,Who?,1#,3#,a,2.0,c,d,e"),
+    ],
+)
+def test_numbers_that_gained_a_point_name_the_same_video_and_answer(tmp_path, name, text):
+    read = []
+    for ending in ("", ".0"):
+        (tmp_path / name).write_text(text.replace("#", ending))
+        read += [record for _, record, _ in read_records(tmp_path / name)]
+    assert read[0] == read[1] and read[0].answer == "2.0"

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from app.formats import json_text
 from app.formats.rows import Row, Rows
-from app.formats.shared import bare_id, field, stem, write_text
+from app.formats.shared import bare_id, field, numeral, stem, write_text
 
 NEEDS_WHOLE_VIDEOS = True
 
 
 def fits(row: Row, path: Path) -> bool:
-    return "video_id" in row or ("qid" in row and str(row.get("video")).isdecimal())
+    return "video_id" in row or ("qid" in row and str(numeral(row.get("video"))).isdecimal())
 
 
 def read(rows: Rows, path: Path) -> Rows:
@@ -23,8 +23,8 @@ def read(rows: Rows, path: Path) -> Rows:
         words[1].removeprefix("vid"): words[0] for line in lines if len(words := line.split()) == 2
     }
     for place, row in rows:
-        number = str(row["video_id"] if "video_id" in row else field(row, "video", place))
-        own = row.get("id", row.get("qid"))
+        number = str(numeral(field(row, "video_id" if "video_id" in row else "video", place)))
+        own = numeral(row.get("id", row.get("qid")))
         default = f"video{number}" if number.isdecimal() else number
         yield (
             place,

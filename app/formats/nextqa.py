@@ -4,7 +4,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from app.formats.rows import Row, Rows
-from app.formats.shared import OPTIONS, answer_among, bare_id, field, without_ending, write_csv
+from app.formats.shared import (
+    OPTIONS,
+    answer_among,
+    bare_id,
+    field,
+    numeral,
+    without_ending,
+    write_csv,
+)
 
 NEEDS_CHOICES = NEEDS_WHOLE_VIDEOS = True
 _KEPT = ("frame_count", "width", "height")
@@ -19,7 +27,7 @@ def fits(row: Row, path: Path) -> bool:
 
 def read(rows: Rows, path: Path) -> Rows:
     for place, row in rows:
-        video, own = field(row, "video", place), field(row, "qid", place)
+        video, own = (numeral(field(row, name, place)) for name in ("video", "qid"))
         extra = {name: row[name] for name in _KEPT if name in row} | {
             "nextqa_type": row.get("type")
         }
@@ -33,7 +41,11 @@ def read(rows: Rows, path: Path) -> Rows:
         key = (
             f"nextqa:{'mc' if 'a0' in row else 'oe'}:{video}:{own}" if str(own).isdecimal() else own
         )
-        yield place, record | {"id": key, "type": _TYPES.get(row.get("type", "")), "extra": extra}
+        yield (
+            place,
+            record
+            | {"id": key, "type": _TYPES.get(str(row.get("type")).strip().upper()), "extra": extra},
+        )
 
 
 def write(records: Iterable[Row], path: Path) -> None:

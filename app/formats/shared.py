@@ -47,8 +47,15 @@ def field(row: Row, name: str, place: str) -> Any:
     return row[name]
 
 
+def numeral(value: Any) -> Any:
+    """Return a whole number as digits, also where a table tool has made 7 into 7.0."""
+    found = re.fullmatch(r"\s*([0-9]+)(\.0+)?\s*", str(value))
+    return found[1] if found else value
+
+
 def qualified_id(prefix: str, own: Any) -> str | None:
     """A set's running numbers would clash with another set's."""
+    own = numeral(own)
     return None if own is None else f"{prefix}:{own}" if str(own).isdecimal() else str(own)
 
 
@@ -65,6 +72,6 @@ def stem(video: str) -> str:
 
 
 def answer_among(choices: Sequence[Any], index: Any, place: str) -> Any:
-    if str(index).strip() not in map(str, range(len(choices))):
+    if numeral(index) not in map(str, range(len(choices))):
         raise AppError(f"{place}: the answer is {index!r}, but must be 0 to {len(choices) - 1}.")
-    return choices[int(index)]
+    return choices[int(numeral(index))]
