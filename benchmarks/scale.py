@@ -85,9 +85,14 @@ def _command(name: str, folder: str) -> None:
 
 
 def _pages(client: Any) -> dict[str, float]:
-    dependencies = client.get("/owner/config").json()["dependencies"]
+    config = client.get("/owner/config").json()
+    (plot,) = (
+        c["id"] for c in config["components"] if c["props"].get("label") == "Confirmed pairs"
+    )
     refresh = next(
-        each["id"] for each in dependencies if len(each["outputs"]) == 11 and not each["inputs"]
+        each["id"]
+        for each in config["dependencies"]
+        if plot in each["outputs"] and each["targets"][0][1] == "load"
     )
 
     def dashboard() -> None:
@@ -95,7 +100,7 @@ def _pages(client: Any) -> dict[str, float]:
         client.post("/owner/gradio_api/queue/join", json=asked).raise_for_status()
         with client.stream("GET", "/owner/gradio_api/queue/data?session_hash=a") as reply:
             done = next(line for line in reply.iter_lines() if "process_completed" in line)
-        assert "reviewer-hour" in done
+        assert "reviewer-hour" in done, done
 
     def search(words: str, found: str) -> Callable[[], None]:
         def run() -> None:

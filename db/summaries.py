@@ -28,13 +28,17 @@ class Summaries:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._kept: dict[Hashable, _Kept] = {}
+        self._making: dict[Hashable, threading.Lock] = {}
 
     def get(
         self, query: Callable[..., Summary], *arguments: Hashable, fresh: bool = False
     ) -> Summary:
         """Return `query(connection, *arguments)`."""
-        if fresh or not (kept := self._kept.get((query, arguments))):
-            return self._make(query, arguments)
+        if fresh or (query, arguments) not in self._kept:
+            with self._making.setdefault(query, threading.Lock()):
+                if fresh or (query, arguments) not in self._kept:  # or it was made meanwhile
+                    return self._make(query, arguments)
+        kept = self._kept[query, arguments]
         if kept.due_at <= time.monotonic():
             kept.due_at = time.monotonic() + 600  # in case it fails
             threading.Thread(target=self._make, args=(query, arguments), daemon=True).start()

@@ -1,5 +1,7 @@
-"""Fitting work to a GPU's memory."""
+"""Fitting work to the memory that there is."""
 
+import ctypes
+import platform
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -31,3 +33,9 @@ def make_room(batch_size: int) -> None:
             "The GPU is out of memory even for one clip. Close other programs that use it, "
             "choose a smaller model, or set use_gpu to false."
         )
+
+
+def give_back_freed_memory() -> None:
+    """Converting weights frees about a gigabyte, which this C library would keep."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

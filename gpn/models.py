@@ -15,6 +15,7 @@ from gpn.dialog.compact.tensors import Senses
 from gpn.hearing import Hearing
 from gpn.hub import ModelFiles, fetch_model
 from gpn.matcher import Matcher
+from gpn.memory import give_back_freed_memory
 from gpn.options import DIALOG_BACKBONES, ModelOptions
 from gpn.records import Report, report_nothing
 
@@ -101,5 +102,8 @@ class Models:
         from gpn.pretrained.backbone import PretrainedBackbone
         from gpn.pretrained.checker import Checker
 
+        give_back_freed_memory()
         checker = Checker(self.fetch(self.options.checking_model), device=self.device)
-        return PretrainedBackbone(model, matcher, checker, self.options.question_types)
+        backbone = PretrainedBackbone(model, matcher, checker, self.options.question_types)
+        give_back_freed_memory()
+        return backbone

@@ -19,6 +19,12 @@ _WEIGHTS = "adapter.safetensors"
 _DESCRIPTION = "adapter.json"
 
 
+def adapted_layers(decoder: nn.Module) -> dict[str, nn.Module]:
+    """Adapting the upper half only halves the backward pass."""
+    linear = [each for each in decoder.named_modules() if isinstance(each[1], nn.Linear)]
+    return dict(linear[len(linear) // 2 :])
+
+
 class Adapters:
     """Named slots. Filling a slot drops what it held."""
 
@@ -27,9 +33,7 @@ class Adapters:
         self._base_identity = base_identity
         self._layers: list[LoraLayer] = []
         self._active: str | None = None
-        # Adapting the upper half only halves the backward pass.
-        linear = [name for name, part in decoder.named_modules() if isinstance(part, nn.Linear)]
-        self._targets = linear[len(linear) // 2 :]
+        self._targets = list(adapted_layers(decoder))
 
     def create(self, slot: str) -> list[nn.Parameter]:
         """Fill the slot with an adapter that changes nothing yet, in float32 for training."""

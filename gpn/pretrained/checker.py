@@ -42,7 +42,7 @@ class Checker:
             self._model = transformers.BlipForQuestionAnswering.from_pretrained(
                 files.folder, dtype=device.dtype
             ).to(device.torch_device)
-        pack_linear_layers(self._model, for_good=True)
+        pack_linear_layers(self._model)
         self._yes, self._no = (self._tokens(word)[0] for word in ("yes", "no"))
         # At a megabyte a frame, these are not worth keeping on disk.
         self._frames = lru_cache(maxsize=2)(self._encode_frames)

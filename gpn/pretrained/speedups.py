@@ -1,10 +1,13 @@
 """Faster kernels for a frozen model in bfloat16 on a CPU. They compute the same functions."""
 
+from collections.abc import Collection
 from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface, PreTrainedModel
+
+from gpn.pretrained.adapters import adapted_layers
 
 _MATMUL_ATTENTION = "clipquiz_matmul"
 
@@ -13,16 +16,17 @@ def speed_up(model: PreTrainedModel) -> None:
     """For a model whose decoder is always given a full mask, and whose images are not padded."""
     if _has_onednn_bfloat16(model):
         model.set_attn_implementation(_MATMUL_ATTENTION)
-    pack_linear_layers(model)
+    learning = [*adapted_layers(model.get_decoder()).values(), model.get_output_embeddings()]
+    pack_linear_layers(model, on_the_way_back=learning)
 
 
-def pack_linear_layers(model: PreTrainedModel, *, for_good: bool = False) -> None:
-    """`for_good` frees the original weights, which only a backward pass needs."""
+def pack_linear_layers(model: PreTrainedModel, on_the_way_back: Collection[nn.Module] = ()) -> None:
+    """Free the original weights, but for those of the layers that a backward pass goes through."""
     for part in model.modules() if _has_onednn_bfloat16(model) else ():
         if type(part) is nn.Linear:
             part.__class__ = _PackedLinear
-            if for_good:
-                cast(_PackedLinear, part).pack()
+            cast(_PackedLinear, part).pack()
+            if part not in on_the_way_back:
                 part.weight = nn.Parameter(part.weight.new_empty(0), requires_grad=False)
 
 
@@ -35,16 +39,12 @@ def _has_onednn_bfloat16(model: PreTrainedModel) -> bool:
 class _PackedLinear(nn.Linear):
     """Keeps its weight in the CPU kernel's own layout, which is otherwise made on every call."""
 
-    packed: Tensor | None = None
-
     def pack(self) -> None:
         self.packed = torch.ops.mkldnn._reorder_linear_weight(self.weight.detach(), 16)
 
     def forward(self, input: Tensor) -> Tensor:
         if input.requires_grad:
             return super().forward(input)
-        if self.packed is None:
-            self.pack()
         return torch.ops.mkldnn._linear_pointwise(
             input.to(self.weight.dtype), self.packed, self.bias, "none", [], ""
         )
