@@ -1,7 +1,7 @@
 """The page that goes with an export: what it holds, and who wrote and confirmed it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from app.project import Project
@@ -16,7 +16,8 @@ _WHO = {
 
 
 class Card:
-    def __init__(self) -> None:
+    def __init__(self, holds: Sequence[str]) -> None:
+        self._holds = holds
         self.pairs = self.dialogs = 0
         self.left_out = ""
         self._kinds: Counter[tuple[str, str, str, str]] = Counter()
@@ -36,8 +37,9 @@ class Card:
             yield record
 
     def summary(self) -> str:
-        pairs = [count(self.pairs, "pair")] * bool(self.pairs or not self.dialogs)
-        return " and ".join(pairs + [count(self.dialogs, "dialog")] * bool(self.dialogs))
+        numbers = {"pairs": self.pairs, "dialogs": self.dialogs}
+        said = [count(number, kind[:-1]) for kind, number in numbers.items() if number]
+        return " and ".join(said) or f"0 {self._holds[0]}"
 
     def text(self, project: Project) -> str:
         splits, types, sources = Counter[str](), Counter[str](), Counter[str]()

@@ -116,8 +116,8 @@ def _write(
     selection: str,
     split: bool,
 ) -> Card:
-    writer, card = formats.module(file_format), Card()
-    holds = formats.holds(file_format)
+    writer, holds = formats.module(file_format), formats.holds(file_format)
+    card = Card(holds)
     if "dialogs" not in holds and next(dialog_records(connection, selection), None):
         card.left_out = " It holds no dialogs: export those as avsd or llava."
     known = {video.name: video for video in videos.ready(connection)}

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from sqlalchemy import Connection
 
-from db import clips, leases, reviewers
+from db import clips, dialogs, leases, reviewers
 from db.campaign import Campaign
 from db.database import Record
 from db.leases import Seat
@@ -90,6 +90,15 @@ class Desk:
 
     def _next(self, prefer: int | None) -> tuple[Record, str] | None:
         connection, seat = self.connection, self.seat
+        # A dialog that is being written has no open turn, but must survive a reload.
+        if (
+            prefer
+            and dialogs.was_left_off(connection, prefer)
+            and (held := self.held(prefer))
+            and held.kind == "work"
+            and not held.clip.flag
+        ):
+            return held.clip, held.kind
         if self.is_crowd and (
             practice := leases.next_marked(connection, seat, "practice", "practice")
         ):
@@ -134,11 +143,11 @@ class Desk:
             or (own_plants and pair.source == "planted" and pair.mark)
         }
         # A turn makes sense only with the rest of its dialog.
-        dialogs = set(own.values()) - {None}
+        begun = set(own.values()) - {None}
         return [
             pair
             for pair in every
-            if pair.key in own or (pair.dialog_id in dialogs and pair.status != "rejected")
+            if pair.key in own or (pair.dialog_id in begun and pair.status != "rejected")
         ]
 
 

@@ -1,34 +1,19 @@
 """Adding videos to a project."""
 
-import itertools
-import os
-import zlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
-from filelock import BaseFileLock, FileLock
-from sqlalchemy import Connection
-
+from app.adding import Outcome, add_file
 from app.cluster import spread
 from app.discovery import find_videos
 from app.errors import AppError
-from app.importing import link_waiting_pairs
 from app.jobs import Job, open_job
-from app.project import Project, fingerprint_of
+from app.project import Project
 from app.wording import count
-from db import clips, videos
-from db.database import Record
-from gpn.errors import VideoError
-from gpn.files import atomic_path
 from gpn.video.isolated import Preparer
-from gpn.video.orders import Order, PreparedVideo
-
-Outcome = Literal["added", "known", "failed"]
-_MAX_BYTES = 200 * 10**9
 
 
 def request_add(project: Project, paths: Sequence[Path]) -> int:
@@ -64,7 +49,7 @@ def add_videos(job: Job) -> str:
         with closing(Preparer()) as preparer:
             for path, name in found.names.items():
                 report(0)
-                outcomes[_add(job, preparer, path, name, report)] += 1
+                outcomes[add_file(job, preparer, path, name, report)] += 1
     report(0)
     notes = {
         f"{outcomes['known']:,} already in the project.": outcomes["known"],
@@ -78,150 +63,7 @@ def add_videos(job: Job) -> str:
 
 
 def _add_on_cluster(project: Project, job_id: int, path: Path, name: str) -> Outcome:
-    return _add(Job(project, job_id), _lasting_preparer(), path, name, lambda _: None)
+    return add_file(Job(project, job_id), _lasting_preparer(), path, name, lambda _: None)
 
 
 _lasting_preparer = cache(Preparer)
-
-
-def _turn(project: Project, what: str, name: str) -> BaseFileLock:
-    """Two adders must not both take one file, or one content, for new."""
-    return FileLock(project.scratch / f"adding-{what}-{zlib.crc32(os.fsencode(name)) % 256}.lock")
-
-
-def _add(
-    job: Job, preparer: Preparer, path: Path, name: str, report: Callable[[float], None]
-) -> Outcome:
-    with _turn(job.project, "file", str(path)):
-        return _add_in_turn(job, preparer, path, name, report)
-
-
-def _add_in_turn(
-    job: Job, preparer: Preparer, path: Path, name: str, report: Callable[[float], None]
-) -> Outcome:
-    project = job.project
-    source = _printable(project.stored_path(path))
-    with project.db.write() as connection:
-        earlier = videos.find(connection, source=source)
-        if earlier and earlier.state == "ready" and project.source_is_intact(earlier):
-            clips.set_error_of_video(connection, earlier.id, None)
-            video_id = None
-        elif earlier and earlier.state == "failed" and earlier.job_id == job.id:
-            return "failed"
-        else:
-            if earlier and earlier.state != "ready":
-                videos.forget(connection, earlier.id)
-            name = _free_name(connection, _printable(name), _printable(path.parent.name))
-            video_id = videos.create(
-                connection, name=name, source=source, state="adding", job_id=job.id
-            )
-    job.made_progress()
-    outcome: Outcome = "known"
-    if video_id:
-        outcome, video_id = _add_new(project, preparer, video_id, path, report)
-    with project.db.read() as connection:
-        video = videos.find(connection, id=video_id or (earlier and earlier.id))
-    return _add_rest(job, preparer, video, report) if video and video.partial else outcome
-
-
-def _add_new(
-    project: Project, preparer: Preparer, video_id: int, path: Path, report: Callable[[float], None]
-) -> tuple[Outcome, int]:
-    """Also return the video that the file is, which may be one that was there."""
-    try:
-        if _printable(str(path)) != str(path):
-            raise VideoError("The file's name is not valid Unicode. Rename it.")
-        identity = _identify(path)
-        with _turn(project, "content", fingerprint := str(identity["fingerprint"])):
-            if twin_id := _twin(project, video_id, path, identity):
-                return "known", twin_id
-            prepared = preparer.prepare(_order(project, path, fingerprint), report)
-            _store(project, video_id, identity, prepared)
-    except VideoError as error:
-        with project.db.write() as connection:
-            videos.change(connection, video_id, state="failed", error=str(error))
-        return "failed", video_id
-    except BaseException:
-        with project.db.write() as connection:
-            videos.forget(connection, video_id)
-        raise
-    return "added", video_id
-
-
-def _add_rest(
-    job: Job, preparer: Preparer, video: Record, report: Callable[[float], None]
-) -> Outcome:
-    """Finish a long video. Its first clip may have verdicts already, and stays whatever happens."""
-    project = job.project
-    with project.db.read() as connection:
-        done_until = clips.of_video(connection, video.name)[0].end
-    order = _order(project, project.folder / video.source, video.fingerprint, done_until)
-    try:
-        _store(
-            project, video.id, {"fingerprint": video.fingerprint}, preparer.prepare(order, report)
-        )
-    except VideoError as error:
-        with project.db.write() as connection:
-            note = f"Only its first clip is used. {error}"
-            videos.change(connection, video.id, error=note, job_id=job.id)
-        return "failed"
-    return "added"
-
-
-def _order(project: Project, path: Path, fingerprint: str, done_until: float = 0) -> Order:
-    copies = project.playable_copy(fingerprint), project.opening_copy(fingerprint)
-    return Order(path, *copies, project.settings.cut_long_videos, done_until)
-
-
-def _identify(path: Path) -> dict[str, int | str]:
-    if not path.is_file():
-        raise VideoError("This is not a regular file, or is a link to nothing.")
-    try:
-        status = path.stat()
-        if status.st_size > _MAX_BYTES:
-            raise VideoError(f"The file is larger than {_MAX_BYTES // 10**9} GB. Split it.")
-        fingerprint = fingerprint_of.__wrapped__(path, status.st_mtime_ns)
-    except OSError as error:
-        raise VideoError(f"The file cannot be read: {error.strerror}.") from error
-    return {"fingerprint": fingerprint, "size": status.st_size, "modified_ns": status.st_mtime_ns}
-
-
-def _twin(
-    project: Project, video_id: int, path: Path, identity: dict[str, int | str]
-) -> int | None:
-    """If the project has this content, drop the new row; if it had lost the file, take this one."""
-    with project.db.write() as connection:
-        twin = videos.find(connection, fingerprint=identity["fingerprint"])
-        if twin is None:
-            return None
-        videos.forget(connection, video_id)
-        if not project.source_is_intact(twin):
-            videos.change(connection, twin.id, source=project.stored_path(path), **identity)
-            clips.set_error_of_video(connection, twin.id, None)
-        elif path.is_relative_to(project.uploads) and path != project.folder / twin.source:
-            path.unlink()
-    return twin.id
-
-
-def _store(
-    project: Project, video_id: int, identity: dict[str, int | str], video: PreparedVideo
-) -> None:
-    for (start, _), jpeg in video.clips.items():
-        with atomic_path(project.filmstrip(str(identity["fingerprint"]), start)) as scratch:
-            scratch.write_bytes(jpeg)
-    facts = {name: value for name, value in vars(video).items() if name != "clips"}
-    with project.db.write() as connection:
-        name = videos.make_ready(connection, video_id, list(video.clips), **identity, **facts)
-        if not video.partial:
-            link_waiting_pairs(connection, name)
-
-
-def _free_name(connection: Connection, name: str, folder: str) -> str:
-    path = Path(name)
-    numbered = (path.with_stem(f"{path.stem} ({n})").as_posix() for n in itertools.count(2))
-    choices = itertools.chain([name], [f"{folder}/{name}"] if "/" not in name else [], numbered)
-    return next(choice for choice in choices if not videos.find(connection, name=choice))
-
-
-def _printable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()

@@ -32,6 +32,7 @@ def propose_dialogs(service: ModelService, version: Record, rows: Sequence[Recor
         return 0
     for clip, dialog in talks.items():
         row = readable[clip]
+        serve_those_waiting(service)
         try:
             turns = _rows(service, version, clip, dialog.turns)
         except VideoError as error:

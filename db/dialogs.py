@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, case, exists, func, insert, select, update
+from sqlalchemy import Connection, bindparam, case, exists, func, insert, select, update
 
 from db import clips as clip_queries
 from db import pairs as pair_queries
@@ -22,6 +22,9 @@ _TURNS = (
     .order_by(pairs.c.dialog_id, pairs.c.part == "description", pairs.c.id)
 )
 _UNJUDGED = (pairs.c.status == "pending") & (pairs.c.votes == 0)
+_UNFINISHED_OF = select(dialogs.c.id).where(
+    dialogs.c.clip_id == bindparam("clip"), ~dialogs.c.finished
+)
 
 
 def add(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> Sequence[int]:
@@ -115,6 +118,16 @@ def ask_to_go_on(
     connection.execute(dropping.values(status="superseded"))
     _change(connection, dialog_id, finished=False, wanted=wanted, request=request)
     clip_queries.recount(connection, [clip_id])
+
+
+def unfinished_of(connection: Connection, clip_id: int) -> Sequence[int]:
+    return connection.scalars(_UNFINISHED_OF, {"clip": clip_id}).all()
+
+
+def was_left_off(connection: Connection, clip_id: int) -> bool:
+    return bool(unfinished_of(connection, clip_id)) and not connection.scalar(
+        select(_leased(clip_id))
+    )
 
 
 def next_unfinished(connection: Connection) -> Record | None:

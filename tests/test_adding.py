@@ -97,5 +97,5 @@ def test_a_decoder_that_hangs_or_crashes_costs_that_file_only(
 
 
 def test_a_file_past_the_size_limit_is_refused_unread(tmp_path, place, monkeypatch):
-    monkeypatch.setattr("app.library._MAX_BYTES", 10)
+    monkeypatch.setattr("app.adding._MAX_BYTES", 10)
     assert "larger than" in clipquiz(tmp_path / "p", "add", place(0, "a.mp4"), fails=True).stderr

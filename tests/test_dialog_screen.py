@@ -10,6 +10,7 @@ from app.project import Project
 from benchmarks.harness import serving
 from db import clips
 from tests.conftest import clipquiz, use_tiny_models
+from tests.test_dialogs import work
 from tests.test_review_screen import HOSTILE, open_review, press
 from tests.test_wrong_options import rows
 
@@ -69,6 +70,15 @@ def test_a_dialog_is_corrected_written_again_answered_live_and_exported(dialog_p
         picture(page, "dialog")
 
         press(page, *"a" * 6, "l")
+        expect(page.locator("#save-state")).to_have_text("All saved")
+        page.reload()
+        expect(page.locator("#clip-name")).to_have_text(name)
+        expect(page.locator("#pairs #blind input")).to_be_focused(timeout=WORKER_MS)
+        page.keyboard.type("a slip")
+        press(page, "Enter")
+        page.locator("#work [data-do=undo]").click()
+        expect(page.locator("#pairs #blind input")).to_have_value("a slip")
+        page.locator("#pairs #blind input").fill("")
         for answer in (HOSTILE, "a second of mine"):
             expect(page.locator("#pairs #blind input")).to_be_focused(timeout=WORKER_MS)
             picture(page, "dialog-live")
@@ -84,7 +94,6 @@ def test_a_dialog_is_corrected_written_again_answered_live_and_exported(dialog_p
         expect(page.locator("#save-state")).to_have_text("All saved")
 
         page.goto(f"{server.address}/owner/export")
-        page.get_by_label("AVSD: dialogs").check()
         with page.expect_download() as download:
             page.get_by_text("Download 1 dialog").click()
         picture(page, "dialog-export")
@@ -92,3 +101,21 @@ def test_a_dialog_is_corrected_written_again_answered_live_and_exported(dialog_p
     answers = [turn["answer"] for turn in dialog["dialog"]]
     assert len(answers) == 10 and dialog["summary"] == "A dog chases a cat."
     assert [answers[1], *answers[8:]] == ["a dog is chasing a cat", HOSTILE, "a second of mine"]
+
+
+def test_typing_before_the_question_is_no_shortcut_and_a_reload_keeps_the_clip(
+    dialog_project, page
+):
+    with serving(dialog_project.folder, "--no-workers") as server:
+        open_review(page, server)
+        name = page.inner_text("#clip-name")
+        press(page, "l", "f", "s")
+        expect(page.locator("#writing")).to_contain_text("Q-BOT is thinking")
+        expect(page.locator("#flag-dialog")).to_be_hidden()
+        press(page, "Escape")
+        expect(page.locator("#save-state")).to_have_text("All saved")
+        page.reload()
+        expect(page.locator("#writing")).to_contain_text("The agents are writing")
+        expect(page.locator("#clip-name")).to_have_text(name)
+        work(dialog_project)
+        expect(page.locator("#pairs .pending")).to_have_count(11)

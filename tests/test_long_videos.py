@@ -84,7 +84,9 @@ def test_the_first_clip_can_be_reviewed_before_the_rest_and_outlasts_a_failure(
     assert shown(part, [301 - clip["start"]]) == [20]
     assert exported(empty_project)[0]["start"] == 300
     with zipfile.ZipFile(BytesIO(client.get("/export?format=llava").content)) as download:
-        assert download.getinfo(json.loads(download.read("clipquiz-curated.json"))[0]["video"])
+        assert download.getinfo(
+            json.loads(download.read("clipquiz-curated-llava.json"))[0]["video"]
+        )
 
 
 @pytest.mark.parametrize(("start", "end"), [(0, 1), (1.25, 2.5), (1.9, 4), (3.9, 4)])

@@ -13,7 +13,8 @@ from app.video_names import video_key
 
 HOLDS = ("dialogs",)
 NEEDS_WHOLE_VIDEOS = True
-_OWN_KEYS = ("caption", "summary", "summary_status", "dialog")
+_NOTES = ("status", "agreement", "origin")
+_OWN_KEYS = ("caption", "summary", "dialog", *(f"summary_{name}" for name in _NOTES))
 _HEADER, _REFERENCES = "avsd_header", "avsd_answers"
 
 
@@ -39,7 +40,10 @@ def _objects(row: Row, name: str, place: str) -> list[Row]:
 
 
 def _record(row: Row, place: str, header: Row) -> Row:
-    summary = {"answer": row.get("summary"), "status": row.get("summary_status")}
+    summary = {
+        "answer": row.get("summary"),
+        **{name: row.get(f"summary_{name}") for name in _NOTES},
+    }
     extra = {name: value for name, value in row.items() if name not in _OWN_KEYS or value == ""}
     return {
         "video": field(row, "image_id", place),
@@ -79,13 +83,13 @@ def _row(record: Row) -> Row:
     row["dialog"] = [_turn(turn, noted) for turn in record["rounds"]]
     if description:
         row["summary"] = _answer(description)
-        row |= {"summary_status": description["status"]} if noted else {}
+        row |= {f"summary_{name}": description[name] for name in _NOTES if noted}
     return row | ({"id": record["id"]} if noted else {})
 
 
 def _turn(turn: Row, noted: bool) -> Row:
     extra = {name: value for name, value in turn["extra"].items() if name != _REFERENCES}
-    notes = {name: turn[name] for name in ("status", "agreement", "origin") if noted}
+    notes = {name: turn[name] for name in _NOTES if noted}
     return {"question": turn["question"], "answer": _answer(turn), **extra, **notes}
 
 

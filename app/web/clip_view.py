@@ -38,7 +38,10 @@ def _dialogs(desk: Desk, handout: Handout, pairs: list[dict[str, Any]]) -> dict[
     """Describe each dialog, and turn the rounds that others have settled into its history."""
     described = {}
     alone = handout.kind == "work" and desk.campaign.verdicts_per_pair == 1
-    for dialog_id in {pair.dialog_id for pair in handout.pairs} - {None}:
+    shown = {pair.dialog_id for pair in handout.pairs} - {None}
+    if alone and handout.clip.dialog_version_id:
+        shown |= set(dialogs.unfinished_of(desk.connection, handout.clip.id))
+    for dialog_id in shown:
         dialog = dialogs.get(desk.connection, dialog_id)
         now = {turn.key: turn for turn in dialogs.turns(desk.connection, dialog_id)}
         for row, pair in zip(handout.pairs, pairs, strict=True):

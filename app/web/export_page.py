@@ -10,6 +10,7 @@ from app.project import Project
 from app.status import totals
 from app.web.layout import escape, header, markup, paragraph
 from app.wording import count
+from db import clips
 from db.schema import CURATED
 
 _SELECTIONS = [
@@ -33,11 +34,15 @@ _FORMATS = [
 
 
 def build(project: Project, pages: gr.Blocks) -> None:
+    def usual_format() -> str:
+        with project.db.read() as connection:
+            return "avsd" if clips.wanted_kinds(connection) == ["dialogs"] else "json"
+
     markup(header("Export"))
     markup("<h1>Export the dataset</h1>")
     with gr.Row():
         selection = gr.Radio(_SELECTIONS, value="curated", label="Pairs", scale=3)
-        file_format = gr.Radio(_FORMATS, value="json", label="Format", scale=4)
+        file_format = gr.Radio(_FORMATS, value=usual_format, label="Format", scale=4)
     split = gr.Checkbox(label="Split into train, validation and test, by video")
     download = markup()
 
@@ -58,7 +63,7 @@ def build(project: Project, pages: gr.Blocks) -> None:
             f"Download {' and '.join(amounts)}</a></p>"
             + paragraph(", ".join(f"{n:,} {name}" for name, n in parts[holds[0]].items()), "quiet")
             + other
-            + "<h2>The first record, as JSON</h2>"
+            + "<h2>The first record, as ClipQuiz keeps it</h2>"
             + f"<pre>{escape(json.dumps(first, indent=2, ensure_ascii=False))}</pre>"
         )
 

@@ -9,6 +9,7 @@ from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import FileResponse, Response
 from starlette.background import BackgroundTask
 
+from app import formats
 from app.campaign_report import Report, payment_csv
 from app.errors import USER_ERRORS, explain
 from app.exporting import ENDINGS, export_to
@@ -64,7 +65,9 @@ def file_routes(project: Project) -> APIRouter:
         project.scratch.mkdir(exist_ok=True)
         folder = Path(tempfile.mkdtemp(dir=project.scratch))
         try:
-            target = folder / "export" / f"clipquiz-{status}{ENDINGS.get(format, '.json')}"
+            ending = ENDINGS.get(format, ".json")
+            own = "" if ending == f".{format}" or format not in formats.NAMES else f"-{format}"
+            target = folder / "export" / f"clipquiz-{status}{own}{ending}"
             _, files = export_to(project, target, format, status, split=split)
             if target not in files or any(each.is_dir() for each in files):
                 target = Path(shutil.make_archive(str(folder / target.stem), "zip", target.parent))

@@ -1,6 +1,8 @@
 // A dialog's turns are pairs. What is particular to them: they can be written again, and then arrive one by one.
 import { $ } from "./common.js";
 
+const LIVE = "clipquiz:live-dialog";
+
 export const isWriting = clip => Object.values(clip?.dialogs ?? {}).some(dialog => dialog.writing);
 
 // Drops the same turns as the server does.
@@ -11,7 +13,21 @@ export function goOn(clip, id, wanted) {
   clip.pairs = clip.pairs.filter(pair => !dropped.includes(pair));
   own.forEach(pair => { pair.blind = false; });
   Object.assign(clip.dialogs[id], { finished: false, writing: true, live: wanted === "round" });
+  sessionStorage.setItem(LIVE, wanted === "round" ? id : "");
 }
+
+// After a reload, or another reviewer, a dialog may be half written. Returns what to ask for, if anything.
+export function takeUp(clip) {
+  const [id, dialog] = Object.entries(clip.dialogs).find(([, each]) => !each.finished && each.mayGoOn) ?? [];
+  if (!dialog || dialog.live !== undefined) return null;
+  dialog.live = sessionStorage.getItem(LIVE) === id;
+  const open = clip.pairs.filter(pair => pair.dialog === Number(id) && pair.status === "pending");
+  if (dialog.live && open.length === 1) open[0].blind = true;
+  else if (!dialog.writing) return [dialog.live ? "round" : "rest", id];
+  return null;
+}
+
+export const liveDialog = clip => Object.keys(clip?.dialogs ?? {}).find(id => clip.dialogs[id].live && !clip.dialogs[id].finished);
 
 // Returns whether anything changed.
 export function takeInTurns(clip, fresh) {
@@ -34,7 +50,8 @@ export function labelOf(clip, pair) {
 export function drawDialogControls(clip, selected) {
   const dialog = clip.dialogs[selected?.dialog] ?? Object.values(clip.dialogs)[0];
   $("#dialog-controls").hidden = !dialog?.mayGoOn;
-  $("[data-do=answerLive] span").textContent = dialog?.live ? "Let A-BOT answer" : "Answer the questions yourself";
+  $("[data-do=answerLive] kbd").textContent = liveDialog(clip) ? "Esc" : "L";
+  $("[data-do=answerLive] span").textContent = liveDialog(clip) ? "Let A-BOT answer" : "Answer the questions yourself";
   $("#writing").hidden = !isWriting(clip);
   $("#writing").textContent = dialog?.live ? "Q-BOT is thinking of a question…" : "The agents are writing the next round…";
 }

@@ -22,7 +22,7 @@ export function listen(run, currentClip) {
     const action = ctrlKey || metaKey ? key === "z" && "undo" : KEYS[key];
     if (!action) return;
     event.preventDefault();
-    if (!repeat || REPEATING.includes(action)) run(action);
+    if (!repeat || REPEATING.includes(action)) run(action, undefined, true);
   });
 
   document.querySelector("#review").addEventListener("click", ({ target, detail }) => {

@@ -1,7 +1,7 @@
 // What each action does. The screen changes at once; the outbox tells the server afterwards.
 import { $, address, headers, newId } from "./common.js";
 import { finish } from "./crowd.js";
-import { goOn, isWriting, takeInTurns } from "./dialog.js";
+import { goOn, isWriting, liveDialog, takeInTurns, takeUp } from "./dialog.js";
 import { Editor } from "./editor.js";
 import { listen } from "./keys.js";
 import { Outbox } from "./outbox.js";
@@ -43,7 +43,10 @@ function followQueue() {
   clip = queue.current;
   lastActionAt = performance.now();
   selected = null;
-  if (clip) select(openPairs(clip)[0] ?? clip.pairs[0]);
+  if (!clip) return;
+  const unfinished = takeUp(clip);
+  select(openPairs(clip)[0] ?? clip.pairs[0]);
+  if (unfinished) writeOn(...unfinished);
 }
 
 function takeIn(fresh) {
@@ -101,10 +104,10 @@ function judge(pair, action, status, { content = pair.content, reason = null } =
 function answerBlind(event) {
   event.preventDefault();
   const answer = event.target.elements.answer.value.trim();
-  selected.blind = false;
   event.target.reset();
-  if (selected.dialog) return confirm(selected, { answer }); // the reviewer is A-BOT
+  if (selected.dialog) return confirm(Object.assign(selected, { typed: answer }), { answer }); // the reviewer is A-BOT
   send({ pair: selected.id, action: "blind", answer });
+  selected.blind = false;
   select();
 }
 
@@ -189,6 +192,7 @@ function undo() {
   if (last.pair) Object.assign(last.pair, last.before);
   if (last.pair?.status === "new") clip.pairs.splice(clip.pairs.indexOf(last.pair), 1);
   select(clip.pairs.includes(last.pair) ? last.pair : openPairs(clip)[0] ?? clip.pairs[0]);
+  if (selected?.blind) $("#blind").elements.answer.value = selected.typed ?? "";
   notify("Undone.");
 }
 
@@ -207,7 +211,11 @@ const ANY_TIME = {
 };
 
 const ALSO_WHILE_EDITING = {
-  cancelEdit() { editor.close(); select(); },
+  cancelEdit() {
+    if (!editor.pair && liveDialog(clip)) return writeOn("rest", liveDialog(clip));
+    editor.close();
+    select();
+  },
   spanStart: () => setSpanEdge("start"),
   spanEnd: () => setSpanEdge("end"),
   togglePause: () => player.togglePause(),
@@ -240,7 +248,7 @@ const ON_A_CLIP = {
     edit({ id: newId(), content, status: "new", written: true, agreement: null }, "question");
   },
   rewrite: () => writeOn("rest"),
-  answerLive: () => writeOn(clip.dialogs[selected?.dialog]?.live ? "rest" : "round"),
+  answerLive: () => writeOn(liveDialog(clip) ? "rest" : "round", liveDialog(clip)),
   markGold: () => mark(selected, "gold"),
   markPractice: () => mark(selected, "practice"),
   plant() {
@@ -262,7 +270,9 @@ const ON_A_PAIR = [
   "markGold", "markPractice",
 ];
 
-function run(action, row) {
+function run(action, row, byKey = false) {
+  // Someone who is answering Q-BOT may start typing before its question is there.
+  if (byKey && liveDialog(clip) && isWriting(clip) && !editor.pair) return;
   if (clip && action in ALSO_WHILE_EDITING) return ALSO_WHILE_EDITING[action]();
   if (editor.pair) {
     editor.focus("question");

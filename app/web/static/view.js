@@ -108,7 +108,7 @@ export function drawQueue(queue, outbox, canUndo) {
   const elsewhere = counts.open - counts.skipped;
   $("#waiting h1").textContent =
     activity.some(each => each.state === "failed") ? "The model has a problem. It will try again."
-    : busy ? "The next pairs are on their way"
+    : busy ? "The next clip is on its way"
     : !counts.total ? "There are no videos to review yet"
     : counts.skipped ? `Only the ${plural(counts.skipped, "clip")} that you skipped ${counts.skipped > 1 ? "are" : "is"} left`
     : elsewhere > 0 ? `Another tab or reviewer has the last ${plural(elsewhere, "clip")}, or must still judge ${elsewhere > 1 ? "them" : "it"}`

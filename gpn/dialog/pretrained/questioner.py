@@ -55,7 +55,7 @@ class Questioner:
         """Return a question that has not been asked, if it has one left."""
         for questions in (self._own_words, self._planned)[not fine_tuned :]:
             for question in questions(dialog):
-                if all(overlap(question, asked) < _SAME_QUESTION for asked in dialog.asked):
+                if not any(_asks_the_same(question, asked) for asked in dialog.asked):
                     return question
         return None
 
@@ -158,6 +158,13 @@ class Questioner:
         # A "person" who does nothing is mostly a logo or a hand.
         scenes = self._verifier.scenes_in(self._captions)
         return [(at, scene) for at, scene in scenes if scene.deed or scene.subject.noun != "person"]
+
+
+def _asks_the_same(one: str, other: str) -> bool:
+    """As "What color is the rabbit?" and "What color is the cartoon rabbit on the hill?" do."""
+    fewer, more = sorted(map(content_words, (one, other)), key=len)
+    narrows = len(fewer) > 1 and fewer <= more and infer_type(one) == infer_type(other)
+    return narrows or overlap(one, other) >= _SAME_QUESTION
 
 
 def _follow_ups(scene: Scene, dialog: Dialog) -> list[str]:
