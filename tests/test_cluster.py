@@ -43,18 +43,24 @@ def test_a_cluster_gives_the_same_pairs_as_one_machine_though_workers_die(
     assert address.startswith("127.0.0.1:")
     use_tiny_models(tmp_path / "p", tiny_models, ray_address=address)
     spread = Project(tmp_path / "p")
-    for command, progress in ((["add", drawn_videos], "total"), (["propose"], "open")):
+
+    def run(*command, kill_once):
         arguments = [CLIPQUIZ, *command, "--project", spread.folder]
         with subprocess.Popen(arguments, env=os.environ | ON_LOOPBACK) as driver:
-            eventually(
-                lambda name=progress: counts(spread)["clips"][name] and kill_a_busy_worker(head)
-            )
-        assert driver.returncode == 0 and counts(spread)["clips"][progress] == CLIP_COUNT
+            eventually(lambda: kill_once() and kill_a_busy_worker(head), pause=0.02)
+        assert driver.returncode == 0
+
+    run("add", drawn_videos, kill_once=lambda: True)
+    run("propose", kill_once=lambda: counts(spread)["clips"]["open"])
+    assert counts(spread)["clips"]["total"] == counts(spread)["clips"]["open"] == CLIP_COUNT
 
     found, expected = (
-        [(r["video"], r["question"], r["answer"]) for r in exported(each, "all")]
+        {(r["video"], r["question"], r["answer"]): r["agreement"] for r in exported(each, "all")}
         for each in (spread, project)
     )
-    # Which pairs are chosen depends a little on the order of the clips.
-    assert len(found) == len(set(found)) and len(set(found) & set(expected)) > 0.8 * len(expected)
+    assert len(found) == counts(spread)["pairs"]["pending"]
+    # Which pairs are chosen depends on the order of the clips. Their scores do not.
+    shared = found.keys() & expected.keys()
+    assert len(shared) > len(expected) / 2
+    assert all(found[pair] == pytest.approx(expected[pair], abs=0.02) for pair in shared)
     assert not list(spread.folder.rglob("*.part"))

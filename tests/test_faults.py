@@ -2,6 +2,7 @@
 
 import json
 import resource
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -49,9 +50,16 @@ def test_fifty_kills_of_the_server_lose_no_acknowledged_verdict_and_double_none(
 
 def killed(project, *command, when):
     with subprocess.Popen([CLIPQUIZ, *command, "--project", project.folder]) as process:
-        eventually(when, pause=0.005)
-        assert process.poll() is None
-        process.kill()
+
+        def caught():  # it stands still while we look, or it might finish meanwhile
+            process.send_signal(signal.SIGSTOP)
+            return when() or process.send_signal(signal.SIGCONT)
+
+        try:
+            eventually(caught, pause=0.02)
+            assert process.poll() is None
+        finally:
+            process.kill()
     subprocess.run([sys.executable, "-c", DIES_WRITING, project.features / "a"], check=True)
     assert list(project.folder.rglob("*.part"))
     result = clipquiz(project.folder, *command)
