@@ -37,12 +37,7 @@ class Hearing:
 
     @cached_property
     def _parts(self) -> tuple[Any, Any]:
-        with self.files.loading() as transformers:
-            model = transformers.WhisperForConditionalGeneration.from_pretrained(
-                self.files.folder, dtype=self._device.dtype
-            )
-            processor = transformers.AutoProcessor.from_pretrained(self.files.folder)
-        return model.to(self._device.torch_device), processor
+        return self.files.load("WhisperForConditionalGeneration", self._device)
 
     def _spectra(self, sound: Any) -> Tensor:
         windows = [sound[first : first + _WINDOW] for first in range(0, len(sound), _WINDOW)]

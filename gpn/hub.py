@@ -14,6 +14,7 @@ from huggingface_hub.errors import LocalEntryNotFoundError
 from safetensors import SafetensorError
 from tqdm import tqdm
 
+from gpn.device import Device
 from gpn.errors import ModelError
 from gpn.records import Report, report_nothing
 
@@ -29,6 +30,13 @@ class ModelFiles:
     folder: Path
     identity: str  # changes with the weights; names cached features and adapters
     announce: Callable[[], None] = lambda: None
+
+    def load(self, kind: str, device: Device, processor: str = "AutoProcessor") -> tuple[Any, Any]:
+        """Return the model and its processor, by the names of their `transformers` classes."""
+        with self.loading() as transformers:
+            model = getattr(transformers, kind).from_pretrained(self.folder, dtype=device.dtype)
+            reader = getattr(transformers, processor).from_pretrained(self.folder)
+        return model.to(device.torch_device), reader
 
     @contextmanager
     def loading(self) -> Iterator[ModuleType]:

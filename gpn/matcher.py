@@ -27,12 +27,7 @@ class Matcher:
 
     @cached_property
     def _parts(self) -> tuple[Any, Any]:
-        with self.files.loading() as transformers:
-            model = transformers.AutoModel.from_pretrained(
-                self.files.folder, dtype=self._device.dtype
-            )
-            processor = transformers.AutoProcessor.from_pretrained(self.files.folder)
-        return model.to(self._device.torch_device), processor
+        return self.files.load("AutoModel", self._device)
 
     def load(self) -> None:
         _ = self._parts

@@ -106,12 +106,7 @@ class _ObjectCounter:
 
     @cached_property
     def _parts(self) -> tuple[Any, Any]:
-        with self.files.loading() as transformers:
-            model = transformers.AutoModelForObjectDetection.from_pretrained(
-                self.files.folder, dtype=self.device.dtype
-            )
-            processor = transformers.AutoImageProcessor.from_pretrained(self.files.folder)
-        return model.to(self.device.torch_device), processor
+        return self.files.load("AutoModelForObjectDetection", self.device, "AutoImageProcessor")
 
     @torch.no_grad()
     def __call__(self, clip: Clip) -> Tensor:

@@ -37,11 +37,7 @@ class Reply:
 
 class Checker:
     def __init__(self, files: ModelFiles, *, device: Device) -> None:
-        with files.loading() as transformers:
-            self._processor = transformers.AutoProcessor.from_pretrained(files.folder)
-            self._model = transformers.BlipForQuestionAnswering.from_pretrained(
-                files.folder, dtype=device.dtype
-            ).to(device.torch_device)
+        self._model, self._processor = files.load("BlipForQuestionAnswering", device)
         pack_linear_layers(self._model)
         self._yes, self._no = (self._tokens(word)[0] for word in ("yes", "no"))
         # At a megabyte a frame, these are not worth keeping on disk.
