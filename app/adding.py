@@ -10,10 +10,10 @@ from typing import Literal
 from filelock import BaseFileLock, FileLock
 from sqlalchemy import Connection
 
-from app.importing import link_waiting_pairs
 from app.jobs import Job
 from app.project import Project, fingerprint_of
-from db import clips, videos
+from app.video_names import without_ending
+from db import clips, pairs, videos
 from db.database import Record
 from gpn.errors import VideoError
 from gpn.files import atomic_path
@@ -24,7 +24,7 @@ Outcome = Literal["added", "known", "failed"]
 _MAX_BYTES = 200 * 10**9
 
 
-def _turn(project: Project, what: str, name: str) -> BaseFileLock:
+def _lock(project: Project, what: str, name: str) -> BaseFileLock:
     """Two adders must not both take one file, or one content, for new."""
     return FileLock(project.scratch / f"adding-{what}-{zlib.crc32(os.fsencode(name)) % 256}.lock")
 
@@ -32,18 +32,22 @@ def _turn(project: Project, what: str, name: str) -> BaseFileLock:
 def add_file(
     job: Job, preparer: Preparer, path: Path, name: str, report: Callable[[float], None]
 ) -> Outcome:
-    with _turn(job.project, "file", str(path)):
-        return _add_in_turn(job, preparer, path, name, report)
+    with _lock(job.project, "file", str(path)):
+        return _add_alone(job, preparer, path, name, report)
 
 
-def _add_in_turn(
+def _add_alone(
     job: Job, preparer: Preparer, path: Path, name: str, report: Callable[[float], None]
 ) -> Outcome:
     project = job.project
     source = _printable(project.stored_path(path))
-    with project.db.write() as connection:
+    with project.db.read() as connection:
         earlier = videos.find(connection, source=source)
-        if earlier and earlier.state == "ready" and project.source_is_intact(earlier):
+    # Outside the write, which reviewers would wait for: a file with a new date is read whole.
+    intact = earlier and earlier.state == "ready" and project.source_is_intact(earlier)
+    with project.db.write() as connection:
+        if earlier and intact:
+            videos.change(connection, earlier.id, modified_ns=path.stat().st_mtime_ns)
             clips.set_error_of_video(connection, earlier.id, None)
             video_id = None
         elif earlier and earlier.state == "failed" and earlier.job_id == job.id:
@@ -51,29 +55,48 @@ def _add_in_turn(
         else:
             if earlier and earlier.state != "ready":
                 videos.forget(connection, earlier.id)
-            name = _free_name(connection, _printable(name), _printable(path.parent.name))
+            elif (
+                earlier and earlier.damaged and path.exists() and path.stat().st_size > earlier.size
+            ):
+                name = _retire(connection, earlier)
+            free = _free_name(connection, _printable(name), _printable(path.parent.name))
             video_id = videos.create(
-                connection, name=name, source=source, state="adding", job_id=job.id
+                connection, name=free, source=source, state="adding", job_id=job.id
             )
     job.made_progress()
     outcome: Outcome = "known"
     if video_id:
-        outcome, video_id = _add_new(project, preparer, video_id, path, report)
+        outcome, video_id = _add_new(project, preparer, video_id, path, name, report)
     with project.db.read() as connection:
         video = videos.find(connection, id=video_id or (earlier and earlier.id))
     return _add_rest(job, preparer, video, report) if video and video.partial else outcome
 
 
+def _retire(connection: Connection, part: Record) -> str:
+    """A download has gone on. The longer file gets the name, and the pairs that wait for review."""
+    pairs.wait_again(connection, [clip.id for clip in clips.of_video(connection, part.name)])
+    note = "A longer copy of this file has taken its place."
+    clips.set_error_of_video(connection, part.id, note)
+    name = _free_name(connection, f"{without_ending(part.name)} (part){Path(part.name).suffix}", "")
+    videos.change(connection, part.id, name=name, source=f"{part.source} (part)", error=note)
+    return part.name
+
+
 def _add_new(
-    project: Project, preparer: Preparer, video_id: int, path: Path, report: Callable[[float], None]
+    project: Project,
+    preparer: Preparer,
+    video_id: int,
+    path: Path,
+    name: str,
+    report: Callable[[float], None],
 ) -> tuple[Outcome, int]:
     """Also return the video that the file is, which may be one that was there."""
     try:
         if _printable(str(path)) != str(path):
             raise VideoError("The file's name is not valid Unicode. Rename it.")
         identity = _identify(path)
-        with _turn(project, "content", fingerprint := str(identity["fingerprint"])):
-            if twin_id := _twin(project, video_id, path, identity):
+        with _lock(project, "content", fingerprint := str(identity["fingerprint"])):
+            if twin_id := _twin(project, video_id, path, name, identity):
                 return "known", twin_id
             prepared = preparer.prepare(_order(project, path, fingerprint), report)
             _store(project, video_id, identity, prepared)
@@ -127,16 +150,19 @@ def _identify(path: Path) -> dict[str, int | str]:
 
 
 def _twin(
-    project: Project, video_id: int, path: Path, identity: dict[str, int | str]
+    project: Project, video_id: int, path: Path, name: str, identity: dict[str, int | str]
 ) -> int | None:
     """If the project has this content, drop the new row; if it had lost the file, take this one."""
-    with project.db.write() as connection:
+    with project.db.read() as connection:
         twin = videos.find(connection, fingerprint=identity["fingerprint"])
-        if twin is None:
-            return None
+    if twin is None:
+        return None
+    intact, source = project.source_is_intact(twin), project.stored_path(path)
+    with project.db.write() as connection:
         videos.forget(connection, video_id)
-        if not project.source_is_intact(twin):
-            videos.change(connection, twin.id, source=project.stored_path(path), **identity)
+        videos.note_copy(connection, twin.id, name, source)
+        if not intact:
+            videos.change(connection, twin.id, source=source, **identity)
             clips.set_error_of_video(connection, twin.id, None)
         elif path.is_relative_to(project.uploads) and path != project.folder / twin.source:
             path.unlink()
@@ -151,15 +177,15 @@ def _store(
             scratch.write_bytes(jpeg)
     facts = {name: value for name, value in vars(video).items() if name != "clips"}
     with project.db.write() as connection:
-        name = videos.make_ready(connection, video_id, list(video.clips), **identity, **facts)
-        if not video.partial:
-            link_waiting_pairs(connection, name)
+        videos.make_ready(connection, video_id, list(video.clips), **identity, **facts)
 
 
 def _free_name(connection: Connection, name: str, folder: str) -> str:
     path = Path(name)
     numbered = (path.with_stem(f"{path.stem} ({n})").as_posix() for n in itertools.count(2))
-    choices = itertools.chain([name], [f"{folder}/{name}"] if "/" not in name else [], numbered)
+    choices = itertools.chain(
+        [name], [f"{folder}/{name}"] if folder and "/" not in name else [], numbered
+    )
     return next(choice for choice in choices if not videos.find(connection, name=choice))
 
 

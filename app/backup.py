@@ -3,12 +3,15 @@
 import re
 import tempfile
 import zipfile
+import zlib
 from pathlib import Path
 
 from app.errors import AppError
 from app.project import SETTINGS, Project
 from app.storage import DATABASE
+from db import videos
 from gpn.files import atomic_path
+from gpn.video import subtitles
 
 # Left out: cached features, which are made again, and the owner's key.
 _FOLDERS = ("models", "media", "uploads", "samples")
@@ -28,10 +31,22 @@ def back_up(project: Project, target: Path) -> None:
         # A restored project has a database of its own, and must not open the live one.
         settings = (project.folder / SETTINGS).read_text(encoding="utf-8-sig")
         archive.writestr(SETTINGS, re.sub(r"(?m)^(?=[ \t\"']*database_url\b)", "# ", settings))
-        for name in _FOLDERS:
-            for path in sorted((project.folder / name).rglob("*")):
-                if path.is_file() and path.suffix != ".part":
-                    archive.write(path, path.relative_to(project.folder))
+        for path in sorted(_own_files(project)):
+            if path.is_file() and path.suffix != ".part":
+                archive.write(path, path.relative_to(project.folder))
+        archive.close()
+        project.refuse_to_empty(target, scratch)
+
+
+def _own_files(project: Project) -> set[Path]:
+    with project.db.read() as connection:
+        sources = [Path(video.source) for video in videos.ready(connection)]
+    inside = [project.folder / source for source in sources if not source.is_absolute()]
+    return {
+        *(path for name in _FOLDERS for path in (project.folder / name).rglob("*")),
+        *inside,
+        *(path for video in inside for path in subtitles.places_beside(video)),
+    }
 
 
 def restore(source: Path, folder: Path) -> None:
@@ -45,5 +60,5 @@ def restore(source: Path, folder: Path) -> None:
             archive.extractall(scratch)
             if folder.exists():
                 folder.rmdir()
-    except (zipfile.BadZipFile, KeyError) as error:
+    except (zipfile.BadZipFile, KeyError, zlib.error, EOFError) as error:
         raise AppError(f"{source} is not a whole ClipQuiz backup.") from error

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import Connection
 
+from app.formats.shared import inert
 from app.wording import pseudonym
 from db import activity, campaign, pairs, reviewers
 from db.database import Record
@@ -184,6 +185,5 @@ def _worker(person: Record, votes: pd.DataFrame, seconds: float) -> dict[str, An
 
 def payment_csv(report: Report) -> bytes:
     table = pd.DataFrame(report.workers).drop(columns="id").round(3)
-    # A spreadsheet would run a name that starts like a formula.
-    table["name"] = table["name"].str.replace(r"^(?=[=+\-@])", "'", regex=True)
+    table["name"] = table["name"].map(inert)
     return table.to_csv(index=False).encode("utf-8-sig")

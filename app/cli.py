@@ -270,10 +270,17 @@ def evaluate(project: "Project", file: Path | None, as_json: bool) -> None:
 @click.option("--test", "test_file", type=_EXISTING_FILE, help="[default: the held-out pairs]")
 @_DIALOG
 @click.option(
-    "--seeds", default=3, type=click.IntRange(1), show_default=True, help="Random starts."
+    "--seeds",
+    default=3,
+    type=click.IntRange(1),
+    show_default=True,
+    help="Random starts, for pairs.",
 )
 @click.option(
-    "--text-model", default=DEFAULT_TEXT_MODEL, show_default=True, help="For caption baselines."
+    "--text-model",
+    default=DEFAULT_TEXT_MODEL,
+    show_default=True,
+    help="For the caption baselines of pairs.",
 )
 def experiments(project: "Project", out: Path, dialog: bool, **options: Any) -> None:
     """Run a paper's ablations and baselines into OUT."""

@@ -10,8 +10,8 @@ from sqlalchemy import Connection
 from app.formats.shared import UNDISCLOSED
 from app.pair_fields import Name, Text
 from app.records import PairRecord, Status
-from app.video_names import means, video_key
-from db import captions, dialogs
+from app.video_names import Known, VideoNames, distinguishing_keys, video_key
+from db import captions, dialogs, videos
 from db.database import Record
 from db.schema import CURATED
 from gpn.question_types import infer_type
@@ -65,7 +65,11 @@ class DialogRecord(_Written):
 
 def captions_of(connection: Connection, video_name: str) -> list[str]:
     alike = captions.alike(connection, video_key(video_name))
-    return [caption.text for caption in alike if means(caption.video_name, video_name)]
+    if not alike or not (video := videos.find(connection, name=video_name)):
+        return []
+    names = VideoNames([Known(video.name, video.name, video.source)])
+    keys = distinguishing_keys(caption.video_name for caption in alike)
+    return [each.text for each in alike if names.fitting(each.video_name, keys[each.video_name])]
 
 
 def dialog_of(

@@ -1,18 +1,12 @@
 """Finding the video files among the paths that the owner named."""
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from app.storage import SIGNS_OF_A_PROJECT
-
-_VIDEO_SUFFIX = re.compile(
-    r"\.(mp4|m4v|mov|qt|mkv|webm|avi|divx|wmv|asf|flv|f4v|gif|mpe?g|m2v|m2ts|mts|ts|vob|3gp|3g2"
-    r"|ogv|mxf|dv|rm|rmvb|ivf|h26[45]|hevc)",
-    re.IGNORECASE,
-)
+from app.video_names import VIDEO_ENDING
 
 
 @dataclass
@@ -46,7 +40,7 @@ def _search(root: Path, found: Found) -> None:
         own = ("media", "scratch", "uploads") if SIGNS_OF_A_PROJECT.intersection(files) else ()
         subfolders[:] = sorted(n for n in subfolders if not n.startswith(".") and n not in own)
         for path in (Path(folder, name) for name in sorted(files) if not name.startswith(".")):
-            if _VIDEO_SUFFIX.fullmatch(path.suffix):
+            if VIDEO_ENDING.fullmatch(path.suffix):
                 found.names.setdefault(path, path.relative_to(root).as_posix())
             else:
                 found.other_files += 1

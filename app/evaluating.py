@@ -7,7 +7,7 @@ from typing import Any
 from app.errors import AppError
 from app.jobs import Job
 from app.model_service import ModelService
-from app.records import window
+from app.records import UNWANTED, window
 from app.scoring import records_by_clip
 from app.training_plan import make_plan
 from db import clips
@@ -20,7 +20,7 @@ def file_references(service: ModelService, path: Path) -> dict[Clip, list[Pair]]
     references = defaultdict(list)
     for clip, records in records_by_clip(service.project, path)[1].items():
         for pair, written in records:
-            if written.get("status") not in ("rejected", "superseded"):
+            if written.get("status") not in UNWANTED:
                 references[service.clip(clip, window(clip, pair.span))].append(pair)
     return dict(references)
 

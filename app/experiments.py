@@ -8,10 +8,10 @@ from app.dialog_records import DialogRecord, captions_of
 from app.errors import AppError
 from app.evaluating import confirmed_examples, references
 from app.formats.shared import UNDISCLOSED
+from app.linking import Homes
 from app.model_service import ModelService
 from app.records import checked, window, written_records
 from app.training_plan import make_plan
-from app.video_names import VideoNames
 from db import clips
 from gpn.experiments.assembled_dialogs import assemble
 from gpn.experiments.dialog_tables import write_dialog_tables
@@ -110,11 +110,11 @@ def _dialogs_in(service: ModelService, path: Path) -> dict[Clip, tuple[Dialog, .
     found = defaultdict(list)
     with service.project.db.read() as connection:
         first_clips = {row.name: row for row in reversed(clips.usable(connection))}
-    names = VideoNames(first_clips)
+        names = Homes(connection).names
     for place, written in written_records(path, None):
         record = checked(DialogRecord, written, place)
-        if not (name := names.find(record.video, place)):
-            raise AppError(f"{place}: the project has no video {record.video}. Add it first.")
+        if (name := names.require(record.video, place)) not in first_clips:
+            raise AppError(f"{place}: {name} cannot be read. The Videos page says why.")
         rounds = (Turn(t.question, t.answer) for t in record.rounds if t.answer != UNDISCLOSED)
         said = record.description
         description = Turn(DESCRIBE, said.answer, "human") if said else None

@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from pathlib import Path
@@ -14,9 +15,10 @@ from app.dataset_card import Card
 from app.dialog_records import dialog_records
 from app.errors import AppError
 from app.formats.rows import Row
-from app.formats.shared import PLAIN_FIELDS, stem, without_ending
+from app.formats.shared import PLAIN_FIELDS
 from app.project import Project
 from app.records import home_clip, window
+from app.video_names import cut_name, video_key, without_ending
 from app.wording import pseudonym
 from app.wrong_options import with_choices
 from db import clips, pairs, videos
@@ -96,6 +98,8 @@ def export_to(
     ):
         card = _write(project, connection, Path(scratch, path.name), file_format, selection, split)
         made = sorted(Path(scratch).iterdir())
+        for each in made:
+            project.refuse_to_empty(path.with_name(each.name), each)
         return card, [_move(each, path.with_name(each.name)) for each in made]
 
 
@@ -129,6 +133,9 @@ def _write(
         if getattr(writer, "NEEDS_WHOLE_VIDEOS", False):
             folder = path.with_name(f"{path.stem}-clips")
             chosen = map(partial(_on_a_whole_video, project, connection, known, folder), chosen)
+        if getattr(writer, "SHORTENS_NAMES", False):
+            uses = Counter(map(video_key, {*known, *pairs.waiting_names(connection)}))
+            chosen = map(partial(_noting_namesakes, uses), chosen)
         target = path.with_stem(f"{path.stem}-{name}") if split else path
         if file_format == "videofolder":
             (target := path / name).mkdir(parents=True)
@@ -146,6 +153,10 @@ def _write(
     return card
 
 
+def _noting_namesakes(uses: Counter[str], record: Row) -> Row:
+    return record | {"has_namesake": uses[video_key(record["video"])] > 1}
+
+
 def _on_a_whole_video(
     project: Project, connection: Connection, known: dict[str, Record], folder: Path, record: Row
 ) -> Row:
@@ -156,14 +167,10 @@ def _on_a_whole_video(
     from gpn.video.playable import cut_out  # takes a tenth of a second
 
     start, end = window(home_clip(clips.of_video(connection, video.name), span), span)
-    name = (
-        f"{stem(video.name)[:40]}_{video.fingerprint[:8]}_{start * 1000:.0f}-{end * 1000:.0f}.mp4"
-    )
+    name = cut_name(video.name, video.fingerprint, start, end)
     if not (folder / name).exists():
         cut_out(project.playable(video), folder / name, start, end)
-    return record | {
-        "video": f"{folder.name}/{name}",
-    }
+    return record | {"video": f"{folder.name}/{name}"}
 
 
 def _with_copies(

@@ -5,23 +5,20 @@ import uuid
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection
 
 from app.dialog_records import CaptionRecord, DialogRecord
-from app.errors import AppError
+from app.errors import USER_ERRORS, AppError, explain
+from app.linking import Homes
 from app.project import Project
-from app.records import PairRecord, checked, home_clip, pair_record, span_of, written_records
-from app.video_names import VideoNames, means, video_key
+from app.records import UNWANTED, PairRecord, checked, pair_record, span_of, written_records
+from app.video_names import could_mean, distinguishing_keys, video_key
 from app.wording import count
-from db import captions, clips, dialogs, pairs, text_index, videos
-from db.database import Record
+from db import captions, dialogs, pairs
 from gpn.records import Span
-
-_UNWANTED = ("rejected", "superseded")
 
 
 def import_files(
@@ -33,7 +30,7 @@ def import_files(
         for kind, *entry in _keyed_records(path, file_format):
             found[kind].append(entry)
     with project.db.write() as connection:
-        homes = _Homes(connection)
+        homes = Homes(connection)
         notes: list[str] = []
         if found["pair"] or not any(found.values()):
             notes += _import_pairs(connection, found["pair"], homes, pending).notes("pair")
@@ -43,6 +40,13 @@ def import_files(
             new = captions.add_new(connection, rows)
             notes += _Tally(new, known=len(rows) - new).notes("caption")
     return " ".join(notes)
+
+
+def import_or_explain(folder: Path, paths: Sequence[Path], pending: bool) -> str:
+    try:
+        return import_files(Project(folder), paths, pending=pending)
+    except USER_ERRORS as error:
+        return f"Nothing was imported. {explain(error)}"
 
 
 @dataclass
@@ -67,48 +71,39 @@ class _Tally:
             yield f"{len(self.waiting):,} waiting for a video, such as {self.waiting[0]}."
 
 
-class _Homes:
-    def __init__(self, connection: Connection) -> None:
-        self._clips_of = cache(partial(clips.of_video, connection))
-        self._names = VideoNames(v.name for v in videos.ready(connection) if not v.partial)
-
-    def find(self, video: str, span: Span | None, place: str) -> tuple[str, int | None]:
-        """Return the video's name in the project, and the clip, if it is there."""
-        if not (name := self._names.find(video, place)):
-            return video, None
-        own_clips = self._clips_of(name)
-        if span and not _fits(own_clips, span):
-            raise AppError(
-                f"{place}: the span starts at {span[0]} s, but the video lasts "
-                f"{own_clips[0].duration} s."
-            )
-        return name, home_clip(own_clips, span).id
+def _home(
+    homes: Homes, video: str, key: str, span: Span | None, place: str
+) -> tuple[str, int | None]:
+    """Return the video's name in the project, and the clip, if it is there."""
+    name = homes.names.find(video, place, key)
+    return (name, homes.clip(name, span, place).id) if name else (video, None)
 
 
 def _import_pairs(
     connection: Connection,
     records: Sequence[tuple[str, str, PairRecord]],
-    homes: _Homes,
+    homes: Homes,
     pending: bool,
 ) -> _Tally:
     rows, tally = [], _Tally()
     stored = pairs.wordings(connection, [key for _, key, _ in records])
+    video_keys = distinguishing_keys(record.video for _, _, record in records)
     for place, key, record in records:
         wording = (record.question, record.answer)
         if key in stored:
             video, wordings = stored[key]
-            if wording not in wordings or not (
-                video == record.video or video_key(video) == video_key(record.video)
-            ):
+            if wording not in wordings or not could_mean(record.video, video):
                 raise AppError(f"{place}: the id {key} already belongs to a different pair.")
             tally.known += 1
-        elif record.status in _UNWANTED:
+        elif record.status in UNWANTED:
             tally.unwanted += 1
         else:
             stored[key] = record.video, {wording}
-            record.video, clip_id = homes.find(record.video, span_of(record), place)
-            rows.append({"key": key, "clip_id": clip_id, **_row(record, pending)})
-            tally.add(record.video, clip_id)
+            wanted = video_keys[record.video]
+            name, clip_id = _home(homes, record.video, wanted, span_of(record), place)
+            home = {"video_name": name, "video_key": wanted, "clip_id": clip_id}
+            rows.append({"key": key, **home, **_row(record, pending)})
+            tally.add(name, clip_id)
     pairs.add(connection, rows)
     return tally
 
@@ -116,11 +111,12 @@ def _import_pairs(
 def _import_dialogs(
     connection: Connection,
     records: Sequence[tuple[str, str, DialogRecord]],
-    homes: _Homes,
+    homes: Homes,
     pending: bool,
 ) -> _Tally:
     new, tally, known = [], _Tally(), dialogs.keys(connection)
     new_wordings: dict[str, set[tuple[str, str]]] = {}
+    video_keys = distinguishing_keys(record.video for _, _, record in records)
     for place, key, record in records:
         if key in known:
             said = {(turn.question, turn.answer) for _, turn in record.turns()}
@@ -133,7 +129,7 @@ def _import_dialogs(
         known.add(key)
         if record.id:
             new_wordings[key] = {(turn.question, turn.answer) for _, turn in record.turns()}
-        name, clip_id = homes.find(record.video, None, place)
+        name, clip_id = _home(homes, record.video, video_keys[record.video], None, place)
         row = {"key": key, "video_name": name, "clip_id": clip_id, "caption": record.caption}
         new.append((row | {"extra": record.extra or None}, record))
         tally.add(name, clip_id)
@@ -142,9 +138,10 @@ def _import_dialogs(
         _row(turn, pending)
         | {"key": uuid.uuid4().hex, "dialog_id": dialog_id, "part": part}
         | {name: row[name] for name in ("video_name", "clip_id")}
+        | {"video_key": video_keys[record.video]}
         for dialog_id, (row, record) in zip(ids, new, strict=True)
         for part, turn in record.turns()
-        if turn.status not in _UNWANTED
+        if turn.status not in UNWANTED
     ]
     pairs.add(connection, turns)
     return tally
@@ -156,27 +153,6 @@ def _caption_row(record: CaptionRecord) -> dict[str, Any]:
         "video_key": video_key(record.video),
         "text": record.caption,
     }
-
-
-def link_waiting_pairs(connection: Connection, video_name: str) -> None:
-    alike = pairs.waiting_for(connection, video_key(video_name))
-    if waiting := [pair for pair in alike if means(pair.video_name, video_name)]:
-        own_clips = clips.of_video(connection, video_name)
-        # A span beyond the end belongs to another cut of the video, and goes on waiting.
-        homes = {
-            pair.id: {"clip_id": home_clip(own_clips, span_of(pair)).id, "video_name": video_name}
-            for pair in waiting
-            if _fits(own_clips, span_of(pair))
-        }
-        pairs.change(connection, homes)
-        for dialog_id in {pair.dialog_id for pair in waiting} - {None}:
-            dialogs.link(connection, dialog_id, own_clips[0].id, video_name)
-        clips.recount(connection, clip_ids := [clip.id for clip in own_clips])
-        text_index.renamed(connection, clip_ids)
-
-
-def _fits(own_clips: Sequence[Record], span: Span | None) -> bool:
-    return span is None or span[0] < own_clips[0].duration
 
 
 def _keyed_records(path: Path, file_format: str | None) -> Iterator[tuple[str, str, str, Any]]:
@@ -203,9 +179,7 @@ def _row(record: PairRecord, pending: bool) -> dict[str, Any]:
     # A pair that its own file calls unconfirmed never becomes confirmed by being imported.
     pending = pending or record.status in ("pending", "disputed")
     return {
-        **{name: getattr(record, name) for name in pairs.CONTENT},
-        "video_name": record.video,
-        "video_key": video_key(record.video),
+        **pairs.content_of(record),
         "choices": record.choices,
         "extra": record.extra or None,
         "origin": record.origin or "import",

@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from app.console import Console
-from app.errors import USER_ERRORS, AppError, explain, is_full_disk
+from app.errors import USER_ERRORS, AppError, explain, is_full_disk, may_pass
 from app.project import Project
 from db import jobs
 from gpn.files import remove_leftovers
@@ -21,6 +21,10 @@ _MAX_UNFINISHED_RUNS = 3
 
 class Cancelled(AppError):
     pass
+
+
+class Postponed(AppError):
+    """The job is still open, and can be tried again."""
 
 
 class Job:
@@ -88,10 +92,11 @@ class Job:
             self._change(unfinished_runs=0, message="Interrupted; it goes on at the next start")
             raise
         except Exception as error:
-            if is_full_disk(error):  # the job stays open, with its checkpoint
+            # The job stays open, so that it keeps its checkpoint.
+            if is_full_disk(error) or (may_pass(error) and self.folder.exists()):
                 with suppress(*USER_ERRORS):
                     self._change(unfinished_runs=0, message=explain(error))
-                raise AppError(explain(error)) from error
+                raise Postponed(explain(error)) from error
             if not isinstance(error, USER_ERRORS):
                 logging.getLogger(__name__).exception("Job %s failed", self.id)
             message = explain(error) or type(error).__name__

@@ -1,7 +1,8 @@
 """Adding videos to a project."""
 
+import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -11,9 +12,12 @@ from app.cluster import spread
 from app.discovery import find_videos
 from app.errors import AppError
 from app.jobs import Job, open_job
+from app.linking import link_waiting_pairs
 from app.project import Project
 from app.wording import count
 from gpn.video.isolated import Preparer
+
+_LINK_EVERY_SECONDS = 60
 
 
 def request_add(project: Project, paths: Sequence[Path]) -> int:
@@ -37,19 +41,20 @@ def add_videos(job: Job) -> str:
         raise AppError(f"No video files were found in {', '.join(job.arguments['paths'])}.")
     outcomes: Counter[Outcome] = Counter()
 
-    def report(fraction: float) -> None:
-        job.report("Adding videos", outcomes.total() + fraction, len(found.names))
+    paths, link_at = list(found.names), time.monotonic() + _LINK_EVERY_SECONDS
 
-    if job.project.settings.ray_address:
-        steps = ((job.id, path, name) for path, name in found.names.items())
-        for outcome in spread(job.project, _add_on_cluster, steps):
+    def report(fraction: float) -> None:
+        nonlocal link_at
+        job.report("Adding videos", outcomes.total() + fraction, len(paths))
+        if time.monotonic() > link_at:
+            link_waiting_pairs(job.project, coming=paths[outcomes.total() :])
+            link_at = time.monotonic() + _LINK_EVERY_SECONDS
+
+    try:
+        for outcome in _add_each(job, found.names, report):
             outcomes[outcome] += 1
-            report(0)
-    else:
-        with closing(Preparer()) as preparer:
-            for path, name in found.names.items():
-                report(0)
-                outcomes[add_file(job, preparer, path, name, report)] += 1
+    finally:
+        link_waiting_pairs(job.project, coming=paths[outcomes.total() :])
     report(0)
     notes = {
         f"{outcomes['known']:,} already in the project.": outcomes["known"],
@@ -60,6 +65,21 @@ def add_videos(job: Job) -> str:
     if outcomes["failed"] == outcomes.total():
         raise AppError(message)
     return message
+
+
+def _add_each(
+    job: Job, names: Mapping[Path, str], report: Callable[[float], None]
+) -> Iterator[Outcome]:
+    if job.project.settings.ray_address:
+        steps = ((job.id, path, name) for path, name in names.items())
+        for outcome in spread(job.project, _add_on_cluster, steps):
+            yield outcome
+            report(0)
+        return
+    with closing(Preparer()) as preparer:
+        for path, name in names.items():
+            report(0)
+            yield add_file(job, preparer, path, name, report)
 
 
 def _add_on_cluster(project: Project, job_id: int, path: Path, name: str) -> Outcome:

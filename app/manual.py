@@ -14,9 +14,9 @@ _OPENING = """\
 This page is made from the help, by `python -m app.manual > docs/commands.md`.
 
 Every command takes `--project DIR` (default: `clipquiz-project` in the working folder) and makes
-the project if need be. Long work shows progress on standard error, can be interrupted, and resumes
-when run again or at the next `serve`. A failure exits non-zero with one message. All are safe while
-the app runs.
+the project if need be. Long work shows progress on standard error. After an interruption, `add`,
+`propose`, `train` and `experiments` go on from there when run again. A failure exits non-zero with
+one message. All are safe while the app runs.
 """
 _SETTINGS = """\
 ## Settings
@@ -24,8 +24,8 @@ _SETTINGS = """\
 They are in the project's `settings.toml`, and are read at start.
 [Your own question types](customising.md#question-types) go at its end.
 
-| Setting | Default | Meaning |
-|---|---|---|"""
+| Setting | Default | Range | Meaning |
+|---|---|---|---|"""
 
 
 def manual() -> str:
@@ -45,7 +45,8 @@ def manual() -> str:
             lines += [*options, ""]
     lines.append(_SETTINGS)
     lines += [
-        f"| `{each.name}` | `{json.dumps(each.default)}` | {each.metadata['meaning']} |"
+        f"| `{each.name}` | `{json.dumps(each.default)}` | "
+        f"{' to '.join(map(str, each.metadata['limits'] or ()))} | {each.metadata['meaning']} |"
         for each in fields(Settings)
         if each.metadata
     ]

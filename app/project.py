@@ -9,7 +9,7 @@ from pathlib import Path
 from app.errors import AppError
 from app.settings import read_settings, template
 from app.storage import open_database
-from db import facts, versions
+from db import facts, pairs, versions, videos
 from db.database import Record
 from db.summaries import Summaries
 from gpn.errors import VideoError
@@ -122,6 +122,17 @@ class Project:
             or status.st_mtime_ns == video.modified_ns
             or fingerprint_of(path, status.st_mtime_ns) == video.fingerprint
         )
+
+    def refuse_to_empty(self, target: Path, replacement: Path) -> None:
+        """A command that is run in the wrong folder makes a new project, and would wipe a file."""
+        if not target.is_file() or target.stat().st_size <= replacement.stat().st_size:
+            return
+        with self.db.read() as connection:
+            if not (videos.find(connection) or pairs.exist(connection)):
+                raise AppError(
+                    f"The project {self.folder} is empty, so {target.name} was not replaced. "
+                    "Name the right one with --project."
+                )
 
     def version_folder(self, version: Record) -> Path | None:
         return self.folder / "models" / f"v{version.number}" if version.number else None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache, partial
 
+from more_itertools import sliced
 from sqlalchemy import Connection
 
 from app.cluster import spread
@@ -39,7 +40,7 @@ def propose_all(
     else:
         service.proposer(service.live_version())
     with service.project.db.read() as connection:
-        names = " and ".join([kind] if kind else clips.wanted_kinds(connection))
+        names = " and ".join(_kinds(connection, kind))
     while not pause() and (task := next_task(service, kind, again=again)):
         with service.project.db.read() as connection:
             left = sum(_count_left(connection, each) for each in _kinds(connection, kind))
@@ -61,7 +62,7 @@ def _propose_on_cluster(
         for name in _PROPOSERS.keys() & _kinds(connection, kind):
             backbone = project.line_for(dialog=name == "dialogs").backbone
             ids, size = clips.unproposed_ids(connection, name), TRAITS[backbone].clips_per_batch
-            steps += [(name, backbone, ids[at : at + size]) for at in range(0, len(ids), size)]
+            steps += [(name, backbone, some) for some in sliced(ids, size)]
             total += len(ids)
     for number in spread(project, _propose_for, steps, runs_models=True) if steps else ():
         job.report("Proposing on the cluster", done := done + number, total)

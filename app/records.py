@@ -19,6 +19,7 @@ Option = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_
 Status = Literal[
     "pending", "accepted", "rejected", "edited", "written", "imported", "disputed", "superseded"
 ]
+UNWANTED = ("rejected", "superseded")
 Checked = TypeVar("Checked", bound=BaseModel)
 
 
@@ -72,7 +73,9 @@ def pair_of(fields: Record | PairFields) -> Pair:
 
 
 def score_columns(proposal: Proposal, version: Record) -> dict[str, Any]:
-    scores = {name: value for name, value in vars(proposal).items() if name != "pair"}
+    scores = {
+        name: getattr(proposal, name) for name in ("pretester_answer", "signals", "agreement")
+    }
     return scores | {"version_id": version.id}
 
 

@@ -2,17 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from app.errors import AppError
+from app.linking import Homes
 from app.model_service import ModelService
 from app.project import Project
 from app.ranking import refresh_ranking
-from app.records import home_clip, pair_of, read_records, span_of, window
-from app.video_names import VideoNames
-from db import clips, videos
+from app.records import pair_of, read_records, span_of, window
 from db.database import Record
 from gpn.records import Clip, Pair, Proposal
 
@@ -37,12 +34,9 @@ def records_by_clip(
     records = []
     by_clip = defaultdict(list)
     with project.db.read() as connection:
-        clips_of = cache(partial(clips.of_video, connection))
-        names = VideoNames(video.name for video in videos.ready(connection))
+        homes = Homes(connection)
         for place, record, written in read_records(path):
-            if not (name := names.find(record.video, place)):
-                raise AppError(f"{place}: the project has no video {record.video}. Add it first.")
-            clip = home_clip(clips_of(name), span_of(record))
+            clip = homes.clip(homes.names.require(record.video, place), span_of(record), place)
             by_clip[clip].append((pair_of(record), written))
             records.append(written)
     return records, by_clip
@@ -51,6 +45,8 @@ def records_by_clip(
 def score_file(service: ModelService, path: Path) -> list[Written]:
     """Return the file's records, in order, each with its agreement."""
     records, by_clip = records_by_clip(service.project, path)
+    for clip in by_clip:
+        service.project.playable(clip)  # a missing video is better reported now than in an hour
     refresh_ranking(service.project)
     version = service.live_version()
     for done, (clip, group) in enumerate(by_clip.items(), 1):

@@ -41,8 +41,12 @@ def status(project: Project) -> dict[str, Any]:
 
 
 def problem_of(project: Project, video: Record) -> str | None:
-    if video.state == "ready" and not video.copied and not (project.folder / video.source).exists():
+    if video.state != "ready" or video.copied:
+        return video.error
+    if not (source := project.folder / video.source).exists():
         return f"{video.source} is missing. Add it again from where it is."
+    if source.stat().st_size != video.size:
+        return f"{video.source} has changed. Add the earlier file again from where it is."
     return video.error
 
 

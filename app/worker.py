@@ -12,8 +12,8 @@ from functools import partial
 from pathlib import Path
 
 from app.console import Console
-from app.errors import USER_ERRORS, AppError, explain, is_full_disk
-from app.jobs import Job, open_job
+from app.errors import USER_ERRORS, AppError, explain
+from app.jobs import Job, Postponed, open_job
 from app.project import Project
 from db import jobs
 from gpn.video.isolated import end_with_parent
@@ -73,7 +73,7 @@ def _run_next(project: Project, kind: str, work: Callable[[Job], str]) -> bool:
             message = Job(project, row.id).run(work)
         except AppError as error:
             message = str(error)
-            if error.__cause__ and is_full_disk(error.__cause__):
+            if isinstance(error, Postponed):
                 time.sleep(_RETRY_SECONDS)
         if message:
             print(message, file=sys.stderr)

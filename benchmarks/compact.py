@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from more_itertools import sliced
 from sqlalchemy import delete, update
 from torch.nn.functional import cross_entropy, kl_div, pad
 
@@ -24,7 +25,6 @@ from benchmarks.harness import seconds
 from db import schema
 from gpn.compact.trainee import CompactTrainee
 from gpn.compact.vocabulary import NO_ANSWER, PAD
-from gpn.evaluation.protocol import batches
 from gpn.options import BACKBONES, TrainingOptions
 from gpn.training.loop import train
 
@@ -46,7 +46,7 @@ def run(folder: Path) -> dict[str, Any]:
         network.propose(clips[:size])
         began = time.perf_counter()
         drafts = [
-            pairs for batch in batches(clips, size) for pairs in network.propose(batch).values()
+            pairs for batch in sliced(clips, size) for pairs in network.propose(batch).values()
         ]
         writing = time.perf_counter() - began
 

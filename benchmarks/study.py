@@ -1,4 +1,4 @@
-"""A project that is ready for a study, with made-up proposals, and its server. No model runs."""
+"""A project that is ready for a study, with made-up proposals. No model runs."""
 
 import uuid
 from collections.abc import Sequence

@@ -11,7 +11,8 @@ from db import pairs as pair_queries
 from db.errors import StorageError
 from db.schema import pairs
 
-_RIVALS_SEARCHED = 200
+_PAIRS_SEARCHED = 5000  # the newest
+_MOST_RIVALS = 200
 
 
 def mark(connection: Connection, k: int, clip_id: int, key: str, name: str | None) -> None:
@@ -37,12 +38,13 @@ def plant(
 
 def answers_elsewhere(connection: Connection, clip_id: int, question_type: str) -> list[str]:
     """Return other clips' answers of a type, from which a wrong pair can be made."""
+    newest = select(func.max(pairs.c.id)).correlate(None).scalar_subquery()
     query = (
         select(pairs.c.answer)
         .filter_by(type=question_type, part=None)
-        .where(pairs.c.clip_id != clip_id)
+        .where(pairs.c.clip_id != clip_id, pairs.c.id > newest - _PAIRS_SEARCHED)
     )
-    return list(connection.scalars(query.limit(_RIVALS_SEARCHED)))
+    return list(connection.scalars(query.limit(_MOST_RIVALS)))
 
 
 def counts(connection: Connection) -> Any:

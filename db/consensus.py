@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from more_itertools import sliced
 from sqlalchemy import Connection, bindparam, exists, select, update
 
 from db import clips as clip_queries
@@ -54,9 +55,8 @@ def settle_voted(connection: Connection, k: int, *, by: int | None = None) -> No
     """Settle again every pair with a verdict, or with one `by` this reviewer."""
     voted = select(votes.c.pair_id).distinct()
     ids = connection.scalars(voted if by is None else voted.where(votes.c.reviewer_id == by)).all()
-    for first in range(0, len(ids), _PAIRS_AT_ONCE):
-        some = _STANDING.where(pairs.c.id.in_(ids[first : first + _PAIRS_AT_ONCE]))
-        _store(connection, connection.execute(some).all(), k)
+    for some in sliced(ids, _PAIRS_AT_ONCE):
+        _store(connection, connection.execute(_STANDING.where(pairs.c.id.in_(some))).all(), k)
 
 
 def _store(connection: Connection, rows: Sequence[Record], k: int) -> None:

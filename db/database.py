@@ -61,7 +61,12 @@ class Database:
                 copy_rows(source, rows)
             return
         with closing(sqlite3.connect(self.path)) as live, closing(sqlite3.connect(target)) as copy:
-            live.backup(copy)
+            try:
+                live.backup(copy)
+            except sqlite3.Error as error:
+                raise StorageError(
+                    f"The database could not be copied ({error}). Check that the disk has room."
+                ) from error
 
     def close(self) -> None:
         self._engine.dispose()

@@ -72,7 +72,7 @@ def add(connection: Connection, pair: Record, wrong: Sequence[str], version: Rec
 
 
 def of_pair(connection: Connection, key: str) -> Record | None:
-    query = CURRENT.add_columns(pairs.c.extra).join(_sets, _sets.c.id == pairs.c.of_pair_id)
+    query = CURRENT.join(_sets, _sets.c.id == pairs.c.of_pair_id)
     return connection.execute(
         query.where(_sets.c.key == key, pairs.c.status != "superseded")
     ).first()

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
+from more_itertools import sliced
 from sqlalchemy import Connection, Text, bindparam, case, cast, func, insert, select, update
 
 from db import clips as clip_queries
@@ -31,6 +32,10 @@ CURRENT = select(
     *(pairs.c[name].label(f"proposed_{name}") for name in CONTENT),
     verdicts.c.reason,
 ).outerjoin_from(pairs, verdicts, verdicts.c.id == pairs.c.verdict_id)
+
+
+def content_of(row: Any, prefix: str = "") -> dict[str, Any]:
+    return {name: getattr(row, prefix + name) for name in CONTENT}
 
 
 def add(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
@@ -86,9 +91,9 @@ def wordings(
     )
     return {
         key: (video, {(question, answer), (first_question, first_answer)})
-        for first in range(0, len(keys), 10_000)
+        for some in sliced(keys, 10_000)
         for key, video, question, answer, first_question, first_answer in connection.execute(
-            query.where(pairs.c.key.in_(keys[first : first + 10_000]))
+            query.where(pairs.c.key.in_(some))
         )
     }
 
@@ -115,9 +120,25 @@ def for_export(
     return connection.execute(query.order_by(pairs.c.id)).yield_per(2000)
 
 
-def waiting_for(connection: Connection, video_key: str) -> Sequence[Record]:
-    query = select(pairs).where(pairs.c.clip_id.is_(None), pairs.c.video_key == video_key)
-    return connection.execute(query).all()
+def exist(connection: Connection) -> bool:
+    return connection.scalar(select(pairs.c.id).limit(1)) is not None
+
+
+def waiting(connection: Connection) -> Sequence[Record]:
+    query = select(*pairs.c["id", "video_name", "video_key", "start", "end", "dialog_id"])
+    return connection.execute(query.where(pairs.c.clip_id.is_(None))).all()
+
+
+def waiting_names(connection: Connection) -> Sequence[str]:
+    query = select(pairs.c.video_name).where(pairs.c.clip_id.is_(None))
+    return connection.scalars(query.distinct()).all()
+
+
+def wait_again(connection: Connection, clip_ids: Sequence[int]) -> None:
+    """Take the imported pairs that nobody has judged off these clips."""
+    imported = pairs.c.clip_id.in_(clip_ids) & pairs.c.video_key.is_not(None) & IS_PAIR
+    connection.execute(update(pairs).where(imported, pairs.c.votes == 0).values(clip_id=None))
+    clip_queries.recount(connection, clip_ids)
 
 
 def judged_signals(connection: Connection, version_id: int, limit: int) -> Sequence[Record]:

@@ -126,6 +126,15 @@ videos = Table(
     _created_at(),
 )
 
+# Further files with a video's content, by whose names imported pairs may know it.
+copies = Table(
+    "copies",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("video_id", ForeignKey("videos.id"), nullable=False),
+)
+
 versions = Table(
     "versions",
     metadata,
@@ -215,7 +224,6 @@ pairs = Table(
     Column("pretester_answer", Text),
     Column("signals", JSON(none_as_null=True)),
     Column("agreement", Double),
-    Column("blind_chance", Double),
     Column("status", Text, nullable=False),
     Column("verdict_id", Integer),  # the verdict that decides it
     Column("votes", Integer, nullable=False, default=0),  # that count
@@ -231,7 +239,6 @@ pairs = Table(
     _index_where("ix_pairs_disputed", "id", "status = 'disputed'"),
     Index("ix_pairs_version_status", "version_id", "status"),
     _index_where("ix_pairs_marked", "mark", "mark IS NOT NULL"),
-    _index_where("ix_pairs_waiting", "video_key", "clip_id IS NULL"),
 )
 
 # Append-only: an undo is a new row.

@@ -7,6 +7,7 @@ characters, so it finds whatever LIKE would.
 from collections.abc import Sequence
 from typing import Any
 
+from more_itertools import sliced
 from sqlalchemy import ColumnElement, Connection, Select, column, func, insert, select, table
 
 from db import facts
@@ -37,7 +38,9 @@ def catch_up(connection: Connection) -> None:
 
 def renamed(connection: Connection, clip_ids: Sequence[int]) -> None:
     if connection.dialect.name == "sqlite":
-        _put(connection, pairs.c.clip_id.in_(clip_ids) & (pairs.c.id <= _reached(connection)[0]))
+        seen = pairs.c.id <= _reached(connection)[0]
+        for some in sliced(clip_ids, _ROWS_AT_ONCE):
+            _put(connection, seen & pairs.c.clip_id.in_(some))
 
 
 def narrowed(

@@ -72,7 +72,7 @@ def record(
         raise StorageError("This pair does not belong to the clip.")
     if action == "edit" and content and found.part == "options":
         options.check(content["answer"], found.extra["right"])
-    if action == "edit" and content == {n: getattr(found, n) for n in pair_queries.CONTENT}:
+    if action == "edit" and content == pair_queries.content_of(found):
         action, content = "accept", None
     # Until someone else has judged it, a writer's correction is the text that others are to see.
     own_draft = found.author_id == reviewer_id and not _judged_by_others(connection, found)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, case, delete, func, insert, select, update
 from db import clips as clip_queries
 from db import facts
 from db.database import Record
-from db.schema import CURATED, clips, pairs, videos
+from db.schema import CURATED, clips, copies, pairs, videos
 
 HELD_OUT_EVERY = 4
 
@@ -32,13 +32,26 @@ def forget(connection: Connection, video_id: int) -> None:
     connection.execute(delete(videos).where(videos.c.id == video_id, videos.c.state != "ready"))
 
 
+def note_copy(connection: Connection, video_id: int, name: str, source: str) -> None:
+    connection.execute(delete(copies).filter_by(source=source))
+    connection.execute(insert(copies).values(video_id=video_id, name=name, source=source))
+
+
+def spellings(connection: Connection) -> Sequence[Record]:
+    """Return each whole video's name, with the name and the path of each file that holds it."""
+    whole = select(videos.c.name).where(videos.c.state == "ready", ~videos.c.partial)
+    further = whole.add_columns(*copies.c["name", "source"]).join(copies)
+    own = whole.add_columns(videos.c.name.label("listed_as"), videos.c.source)
+    return [*connection.execute(further), *connection.execute(own)]
+
+
 def make_ready(
     connection: Connection, video_id: int, spans: Sequence[tuple[float, float]], **values: Any
-) -> str:
-    """Store more clips, and settle the video's side of the split for good; return its name."""
+) -> None:
+    """Store more clips, and settle the video's side of the split for good."""
     video = connection.execute(select(videos).where(videos.c.id == video_id)).one()
     if video.state == "ready" and not video.partial:  # another adder has finished it
-        return video.name
+        return
     if video.held_out is None:
         # Counting, unlike hashing, gives even a small project its share of held-out videos.
         earlier = facts.get(connection, "videos_split") or 0
@@ -47,7 +60,6 @@ def make_ready(
     change(connection, video_id, state="ready", error=None, **values)
     if rows := [{"video_id": video_id, "start": start, "end": end} for start, end in spans]:
         connection.execute(insert(clips), rows)
-    return video.name
 
 
 def all_finished(connection: Connection, newest: int | None = None) -> Sequence[Record]:

@@ -1,5 +1,7 @@
 """Failures whose message is written for the user."""
 
+from pathlib import Path
+
 
 class GpnError(Exception):
     pass
@@ -11,3 +13,15 @@ class VideoError(GpnError):
 
 class ModelError(GpnError):
     """A model cannot be fetched, loaded or trained."""
+
+
+class ModelUnavailable(ModelError):
+    """A pretrained model cannot be fetched or loaded just now."""
+
+
+def require_same_base(version: Path, trained_on: str, now: str) -> None:
+    if trained_on != now:
+        raise ModelError(
+            f"The model version in {version} was trained on {trained_on}, but the project now "
+            f"has {now}. Roll back, or restore what it was trained on."
+        )

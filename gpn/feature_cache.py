@@ -30,7 +30,7 @@ class FeatureCache:
         except (FileNotFoundError, SafetensorError):
             features = self._encode(clip).cpu().contiguous()
         with atomic_path(path) as scratch:
-            (scratch).write_bytes(save({"features": features}))
+            scratch.write_bytes(save({"features": features}))
         return features
 
 

@@ -19,6 +19,9 @@ def atomic_path(target: Path) -> Iterator[Path]:
     scratch = target.with_name(f".{_MACHINE}-{os.getpid()}-{uuid.uuid4().hex}.part")
     try:
         yield scratch
+        if scratch.is_file():  # or a power cut could leave the new name with no content
+            with scratch.open("ab") as file:
+                os.fsync(file.fileno())
         scratch.replace(target)
     finally:
         _remove(scratch)

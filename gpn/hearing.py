@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from more_itertools import sliced
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool1d
 
@@ -40,7 +41,7 @@ class Hearing:
         return self.files.load("WhisperForConditionalGeneration", self._device)
 
     def _spectra(self, sound: Any) -> Tensor:
-        windows = [sound[first : first + _WINDOW] for first in range(0, len(sound), _WINDOW)]
+        windows = list(sliced(sound, _WINDOW))
         return (
             self._parts[1]
             .feature_extractor(windows, sampling_rate=SAMPLES_PER_SECOND, return_tensors="pt")

@@ -15,7 +15,7 @@ from safetensors import SafetensorError
 from tqdm import tqdm
 
 from gpn.device import Device
-from gpn.errors import ModelError
+from gpn.errors import ModelUnavailable
 from gpn.records import Report, report_nothing
 
 # No pickled weights, and none of the exports that model authors keep in subfolders.
@@ -49,7 +49,9 @@ class ModelFiles:
         try:
             yield transformers
         except (OSError, ValueError, RuntimeError, ImportError, SafetensorError) as error:
-            raise ModelError(f"The model in {self.folder} cannot be loaded: {error}") from error
+            raise ModelUnavailable(
+                f"The model in {self.folder} cannot be loaded: {error}"
+            ) from error
 
 
 def fetch_model(name: str, report: Report = report_nothing) -> ModelFiles:
@@ -60,13 +62,13 @@ def fetch_model(name: str, report: Report = report_nothing) -> ModelFiles:
             folder = _snapshot(name, report)
         except Exception as error:
             reason = (str(error).strip().splitlines() or [type(error).__name__])[0]
-            raise ModelError(
+            raise ModelUnavailable(
                 f"The model {name} is not a folder and could not be downloaded. "
                 f"Check its name and your connection. ({reason})"
             ) from error
     weights = sorted(folder.glob("*.safetensors"))
     if not weights:
-        raise ModelError(f"The model {name} has no .safetensors weights.")
+        raise ModelUnavailable(f"The model {name} has no .safetensors weights.")
     identity = f"{re.sub(r'[^A-Za-z0-9.]+', '-', Path(name).name)}-{_mark(weights)}"
     return ModelFiles(folder, identity, lambda: report(f"Loading {name}", 0, 0))
 

@@ -18,14 +18,11 @@ class Proposer:
     network: Network
     ranker: Ranker
 
-    def propose(self, clips: Sequence[Clip], count: int, mix: Mix) -> dict[Clip, list[Proposal]]:
-        """Return up to `count` varied pairs for each clip, best agreement first."""
-        return self.rank(self.drafts(clips), count, mix)
-
     def drafts(self, clips: Sequence[Clip]) -> dict[Clip, list[Pair]]:
         return by_clip(lambda some: self.network.propose(list(some)), dict.fromkeys(clips))
 
     def rank(self, drafts: Drafts, count: int, mix: Mix) -> dict[Clip, list[Proposal]]:
+        """Return up to `count` varied pairs for each clip, best agreement first."""
         sound = {
             clip: [pair for pair in dict.fromkeys(pairs) if mix.wants(pair) and not fault(pair)]
             for clip, pairs in drafts.items()

@@ -23,9 +23,9 @@ CLIP_COUNT = 12
 
 @pytest.fixture(scope="session")
 def shared_data():
-    folder = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("CLIPQUIZ_DATA") or Path(__file__).parents[2] / "shared" / "data")
     if not folder.is_dir():
-        pytest.skip("the evaluation data is not beside the checkout")
+        pytest.skip("needs the evaluation data, in the folder that CLIPQUIZ_DATA names")
     return folder
 
 

@@ -157,7 +157,7 @@ def test_it_can_learn_what_only_the_subtitles_say():
     proposed = [drafts[0].answer for drafts in network.propose(list(unseen)).values()]
     answered = [sheet.answer for (sheet,) in network.pretest(unseen).values()]
     assert fmean(map(str.__eq__, proposed + answered, truth * 2)) > 0.85
-    assert network.propose([SEEN[0].clip])  # a clip with none is normal
+    assert network.propose([SEEN[0].clip])[SEEN[0].clip]  # a clip with none is normal
 
 
 def test_training_stops_early_and_keeps_the_best_weights():

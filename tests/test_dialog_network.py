@@ -136,7 +136,7 @@ def test_the_tenth_round_reaches_the_description_and_its_state_only_by_a_full_up
         network.see(batch), batch, given, channel, rounds=10, forced=True
     ).describing
     assert not torch.allclose(*start.context, atol=1e-6)
-    assert torch.equal(*start.hidden) != full_update
+    assert torch.allclose(*start.hidden, atol=1e-6) != full_update
 
 
 @pytest.mark.parametrize(

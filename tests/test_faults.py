@@ -2,6 +2,7 @@
 
 import json
 import resource
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -9,6 +10,7 @@ import sys
 import threading
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -17,9 +19,9 @@ from sqlalchemy import event as events
 
 from app.project import Project
 from app.status import counts
-from benchmarks import kills
 from benchmarks.harness import CLIPQUIZ
 from db import migrate, versions
+from tests import kills
 from tests.conftest import CLIP_COUNT, clipquiz, exported, use_tiny_models
 from tests.making_videos import write_video
 from tests.reviewing import (
@@ -48,7 +50,7 @@ def test_fifty_kills_of_the_server_lose_no_acknowledged_verdict_and_double_none(
     assert figures["lost"] == figures["stored_twice"] == figures["not_counted"] == 0
 
 
-def killed(project, *command, when):
+def killed(project, *command, when, meanwhile=lambda: None):
     with subprocess.Popen([CLIPQUIZ, *command, "--project", project.folder]) as process:
 
         def caught():  # it stands still while we look, or it might finish meanwhile
@@ -62,6 +64,7 @@ def killed(project, *command, when):
             process.kill()
     subprocess.run([sys.executable, "-c", DIES_WRITING, project.features / "a"], check=True)
     assert list(project.folder.rglob("*.part"))
+    meanwhile()
     result = clipquiz(project.folder, *command)
     assert not list(project.folder.rglob("*.part"))
     return result
@@ -77,7 +80,17 @@ def test_adding_proposing_and_training_go_on_after_a_kill(tmp_path, tiny_models,
     assert len(proposed) == len(set(proposed)) and counts(project)["clips"]["open"] == CLIP_COUNT
 
     review_in_house_style(signed_in_client(project), clips=6)
-    killed(project, "train", when=lambda: any(project.scratch.glob("job-*/checkpoint*")))
+
+    def with_the_model_out_of_reach():
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("transformers.AutoProcessor.from_pretrained", Mock(side_effect=OSError))
+            assert "cannot be loaded" in clipquiz(project.folder, "train", fails=True).stderr
+        assert checkpointed()
+
+    def checkpointed():
+        return any(project.scratch.glob("job-*/checkpoint*"))
+
+    killed(project, "train", when=checkpointed, meanwhile=with_the_model_out_of_reach)
     with project.db.read() as connection:
         assert [version.number for version in versions.of_line(connection, project.line)] == [0, 1]
     assert all(load_file(path) for path in project.folder.rglob("*.safetensors"))
@@ -102,6 +115,7 @@ def test_a_full_disk_is_named_and_the_work_goes_on_once_there_is_room(empty_proj
     assert "Added 1 video." in clipquiz(empty_project.folder, "add", source).stdout
     (out := tmp_path / "a.zip").write_text("an earlier backup")
     assert "disk is full" in with_no_room(empty_project, "backup", out, room=400_000)
+    assert "disk has room" in with_no_room(empty_project, "backup", out, room=100_000)
     assert out.read_text() == "an earlier backup" and not list(tmp_path.rglob("*.part"))
 
 
@@ -161,6 +175,42 @@ def test_a_backup_under_load_holds_what_was_saved_before_it_and_works(project, c
     clip = next_clip(again := signed_in_client(back))
     assert again.get(f"/{clip['video']}").status_code == 200
     assert not send(again, event(clip, "accept", clip["pairs"][0]))
+
+
+def test_videos_kept_inside_the_project_are_in_its_backup(empty_project, tmp_path, drawn_videos):
+    (own := empty_project.folder / "mine").mkdir()
+    shutil.copy(drawn_videos / "00.mp4", own)
+    (own / "00.srt").write_text("")
+    clipquiz(empty_project.folder, "add", own)
+    clipquiz(empty_project.folder, "backup", tmp_path / "a.zip")
+    clipquiz(tmp_path / "back", "restore", tmp_path / "a.zip")
+    assert sorted(path.name for path in (tmp_path / "back/mine").iterdir()) == ["00.mp4", "00.srt"]
+
+
+@pytest.mark.parametrize(("command", "name"), [("backup", "a.zip"), ("export", "a.json")])
+def test_a_mistyped_project_does_not_wipe_an_earlier_file(project, tmp_path, command, name):
+    asked = [command, tmp_path / name, *["--status", "all"] * (command == "export")]
+    clipquiz(project.folder, *asked)
+    before = (tmp_path / name).read_bytes()
+    assert "is empty" in clipquiz(tmp_path / "porject", *asked, fails=True).stderr
+    assert (tmp_path / name).read_bytes() == before
+
+
+def test_a_damaged_backup_or_database_is_named(project, tmp_path):
+    clipquiz(project.folder, "backup", backup := tmp_path / "a.zip")
+    backup.write_bytes((whole := backup.read_bytes())[:50] + bytes(40) + whole[90:])
+    assert "not a whole" in clipquiz(tmp_path / "back", "restore", backup, fails=True).stderr
+
+    with closing(sqlite3.connect(project.db.path)) as connection:
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        query = "SELECT (rootpage - 1) * page_size FROM sqlite_master, pragma_page_size"
+        (offset,) = connection.execute(f"{query} WHERE name = 'pairs'").fetchone()
+    project.db.close()
+    with project.db.path.open("r+b") as file:
+        file.seek(offset)
+        file.write(bytes(100))
+    result = clipquiz(project.folder, "export", tmp_path / "a.json", "--status", "all", fails=True)
+    assert "database is damaged" in result.stderr
 
 
 def test_a_copy_is_kept_before_a_migration(project, monkeypatch):

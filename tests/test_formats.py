@@ -2,7 +2,6 @@
 
 import csv
 import json
-import shutil
 import tempfile
 import zipfile
 from collections import Counter
@@ -52,6 +51,7 @@ def written_and_read(project, folder, name):
     ("file", "name", "count"),
     [
         ("activitynet-qa/val_a.json", "activitynet", 18_000),
+        ("activitynet-qa/train_q.json", "activitynet", 32_000),
         ("llava-conversations/qwen_demo_video.json", "llava", 3),
         ("llava-conversations/ego4d_video_eval.json", "llava", 4),
         ("msrvtt-qa-csv/val.csv", "msvd", 12_278),
@@ -167,20 +167,12 @@ def test_a_file_that_cannot_be_read_names_the_cause(empty_project, tmp_path, nam
     assert cause in clipquiz(empty_project.folder, "import", tmp_path / name, fails=True).stderr
 
 
-def test_a_record_finds_its_video_as_research_sets_spell_it(empty_project, tmp_path, drawn_videos):
-    names = ["v_-abc_def123.mkv", "set/video7.mp4", "kitchen/a.mp4", "garage/a.mp4"]
-    for number, name in enumerate(names):
-        (tmp_path / "v" / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(drawn_videos / f"0{number}.mp4", tmp_path / "v" / name)
-    spelled = ["-abc_def123", "vid7", "kitchen/a", "cellar/a.mp4", "v_-abc_def123.avi"]
-    load(empty_project, tmp_path, [PAIRS[n] | {"video": each} for n, each in enumerate(spelled)])
-    clipquiz(empty_project.folder, "add", tmp_path / "v")
-    assert [record["video"] for record in exported(empty_project)] == names[:3]
-    (tmp_path / "b.json").write_text(json.dumps([PAIRS[9] | {"video": "a.mp4"}]))
-    assert (
-        "could be"
-        in clipquiz(empty_project.folder, "import", tmp_path / "b.json", fails=True).stderr
-    )
+@pytest.mark.parametrize("column", ["video_id", "file_name", "vid_name", "question_id"])
+def test_a_column_of_another_format_does_not_change_the_record(tmp_path, column):
+    text = f"video,question,answer,start,end,status,{column}\nx/a.mp4,Who?,me,1,2,rejected,7"
+    (tmp_path / "a.csv").write_text(text)
+    ((_, pair, _),) = read_records(tmp_path / "a.csv")
+    assert (pair.video, pair.start, pair.status) == ("x/a.mp4", 1, "rejected")
 
 
 def test_made_up_options_are_marked_and_the_right_one_is_in_each_place_equally(

@@ -2,7 +2,8 @@
 
 A module's `fits` says whether a file's first row is of that format. `read` turns rows into native
 records, each with its place in the file. `write` turns native records into a file.
-`HOLDS` says of what, if not of pairs alone.
+`HOLDS` says of what, if not of pairs alone. `NEEDS_CHOICES`, `NEEDS_WHOLE_VIDEOS` and
+`SHORTENS_NAMES` say how the records must be prepared for it.
 """
 
 from importlib import import_module

@@ -7,14 +7,19 @@ from pathlib import Path
 from app.errors import AppError
 from app.formats import json_text
 from app.formats.rows import Row, Rows, rows_of
-from app.formats.shared import field, stem, write_text
+from app.formats.shared import field, own_name, write_text
+from app.video_names import stem
 from gpn.question_types import TYPES
 
-NEEDS_WHOLE_VIDEOS = True
+SHORTENS_NAMES = NEEDS_WHOLE_VIDEOS = True
 
 
 def fits(row: Row, path: Path) -> bool:
-    return "question_id" in row and ("video_name" in row or "question" not in row)
+    return (
+        "question_id" in row
+        and "video" not in row
+        and ("video_name" in row or "question" not in row)
+    )
 
 
 def halves(path: Path) -> tuple[Path, Path]:
@@ -56,7 +61,7 @@ def write(records: Iterable[Row], path: Path) -> None:
         answers[kind].append(
             {"answer": record["answer"], "type": kind, "question_id": record["id"]}
         )
-        video = stem(record["video"]).removeprefix("v_")
+        video = own_name(record, stem(record["video"]).removeprefix("v_"))
         return {"video_name": video, "question": record["question"], "question_id": record["id"]}
 
     questions_file, answers_file = halves(path)

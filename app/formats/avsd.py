@@ -8,11 +8,11 @@ from typing import Any
 from app.errors import AppError
 from app.formats import json_text
 from app.formats.rows import Row, Rows
-from app.formats.shared import field, stem, write_text
-from app.video_names import video_key
+from app.formats.shared import field, own_name, write_text
+from app.video_names import stem, video_key
 
 HOLDS = ("dialogs",)
-NEEDS_WHOLE_VIDEOS = True
+SHORTENS_NAMES = NEEDS_WHOLE_VIDEOS = True
 _NOTES = ("status", "agreement", "origin")
 _OWN_KEYS = ("caption", "summary", "dialog", *(f"summary_{name}" for name in _NOTES))
 _HEADER, _REFERENCES = "avsd_header", "avsd_answers"
@@ -75,6 +75,7 @@ def _row(record: Row) -> Row:
     row = {name: value for name, value in record["extra"].items() if name != _HEADER}
     if video_key(str(row.get("image_id"))) != video_key(record["video"]):
         row["image_id"] = stem(record["video"])
+    row["image_id"] = own_name(record, row["image_id"])
     description = record["description"]
     # A dialog that was imported and left alone comes out as it went in.
     noted = any(turn["status"] != "imported" for turn in (*record["rounds"], description) if turn)

@@ -20,11 +20,11 @@ def fits(row: Row, path: Path) -> bool:
 def read(rows: Rows, path: Path) -> Rows:
     for place, row in rows:
         for name in ("start", "end"):
-            if re.fullmatch(r"\d+,(\d{1,2}|\d{4,})|0,\d+", row.get(name, "")):  # not 1,234
+            if re.fullmatch(r"\d+,(\d{1,2}|\d{4,})|0,\d+", str(row.get(name))):  # not 1,234
                 row[name] = row[name].replace(",", ".")
         for name in row.keys() & _NESTED:
             try:
-                row[name] = json.loads(row[name])
+                row[name] = json.loads(row[name]) if isinstance(row[name], str) else row[name]
             except ValueError as error:
                 raise AppError(f"{place}: {name} must be JSON, as an export writes it.") from error
         yield place, row

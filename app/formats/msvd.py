@@ -7,13 +7,16 @@ from pathlib import Path
 
 from app.formats import json_text
 from app.formats.rows import Row, Rows
-from app.formats.shared import bare_id, field, numeral, stem, write_text
+from app.formats.shared import bare_id, field, numeral, write_text
+from app.video_names import stem
 
 NEEDS_WHOLE_VIDEOS = True
 
 
 def fits(row: Row, path: Path) -> bool:
-    return "video_id" in row or ("qid" in row and str(numeral(row.get("video"))).isdecimal())
+    if "video" not in row:
+        return "video_id" in row
+    return "qid" in row and str(numeral(row["video"])).isdecimal()
 
 
 def read(rows: Rows, path: Path) -> Rows:

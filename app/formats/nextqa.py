@@ -10,11 +10,12 @@ from app.formats.shared import (
     bare_id,
     field,
     numeral,
-    without_ending,
+    own_name,
     write_csv,
 )
+from app.video_names import without_ending
 
-NEEDS_CHOICES = NEEDS_WHOLE_VIDEOS = True
+SHORTENS_NAMES = NEEDS_CHOICES = NEEDS_WHOLE_VIDEOS = True
 _KEPT = ("frame_count", "width", "height")
 _COLUMNS = ("video", *_KEPT, "question", "answer", "qid", "type", *OPTIONS, "options_checked")
 _TYPES = {"TN": "temporal", "TP": "temporal", "TC": "temporal", "DC": "number", "DL": "location"}
@@ -57,7 +58,7 @@ def _row(record: Row) -> Row:
     return {
         **{name: extra.get(name) for name in _KEPT},
         **dict(zip(OPTIONS, record["choices"], strict=True)),
-        "video": without_ending(record["video"]),
+        "video": own_name(record, without_ending(record["video"])),
         "question": record["question"],
         "answer": record["choices"].index(record["answer"]),
         "qid": bare_id("nextqa", record["id"]),

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from app.errors import AppError
@@ -34,10 +34,11 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row], encoding:
     with path.open("w", encoding=encoding, newline="") as file:
         writer = csv.writer(file)
         writer.writerow(columns)
-        writer.writerows([_inert(row.get(name)) for name in columns] for row in rows)
+        writer.writerows([inert(row.get(name)) for name in columns] for row in rows)
 
 
-def _inert(value: Any) -> Any:
+def inert(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
     return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
 
 
@@ -63,12 +64,9 @@ def bare_id(prefix: str, key: str) -> int | str:
     return int(found[1]) if (found := re.fullmatch(rf"{prefix}:(?:.*:)?([0-9]+)", key)) else key
 
 
-def without_ending(video: str) -> str:
-    return re.sub(r"\.[A-Za-z][A-Za-z0-9]{1,3}$|\.3g[p2]$", "", video)
-
-
-def stem(video: str) -> str:
-    return without_ending(PurePosixPath(video).name)
+def own_name(record: Row, short: str) -> str:
+    """Return a format's `short` name for the video, unless another video has it too."""
+    return record["video"] if record.get("has_namesake") else short
 
 
 def answer_among(choices: Sequence[Any], index: Any, place: str) -> Any:

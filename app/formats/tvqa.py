@@ -11,16 +11,17 @@ from app.formats.shared import (
     answer_among,
     bare_id,
     field,
+    own_name,
     qualified_id,
-    without_ending,
     write_text,
 )
+from app.video_names import without_ending
 
-NEEDS_CHOICES = True
+SHORTENS_NAMES = NEEDS_CHOICES = True
 
 
 def fits(row: Row, path: Path) -> bool:
-    return "vid_name" in row
+    return "vid_name" in row and "video" not in row
 
 
 def read(rows: Rows, path: Path) -> Rows:
@@ -70,7 +71,7 @@ def _row(record: Row) -> Row:
         **dict(zip(OPTIONS, record["choices"], strict=True)),
         **({} if unanswered else {"answer_idx": record["choices"].index(record["answer"])}),
         "ts": "NaN-NaN" if record["start"] is None else f"{record['start']}-{record['end']}",
-        "vid_name": without_ending(record["video"]),
+        "vid_name": own_name(record, without_ending(record["video"])),
         "show_name": extra.get("show_name", ""),
         "options_checked": extra.get("options_checked", True),
     }

@@ -11,7 +11,7 @@ _COLUMNS = ("question", "answer", "type", "start", "end", "status", "origin", "i
 
 
 def fits(row: Row, path: Path) -> bool:
-    return "file_name" in row
+    return "file_name" in row and "video" not in row
 
 
 def read(rows: Rows, path: Path) -> Rows:

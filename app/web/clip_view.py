@@ -7,7 +7,7 @@ from typing import Any
 from app.handing_out import Desk, Handout, is_to_judge
 from db import checks, dialogs, reviewers
 from db.database import Record
-from db.pairs import CONTENT
+from db.pairs import content_of
 from gpn.text import overlap, same_answer
 
 _OWN_STATUS = {None: "pending", "accept": "accepted", "reject": "rejected", "edit": "edited"}
@@ -46,7 +46,7 @@ def _dialogs(desk: Desk, handout: Handout, pairs: list[dict[str, Any]]) -> dict[
         now = {turn.key: turn for turn in dialogs.turns(desk.connection, dialog_id)}
         for row, pair in zip(handout.pairs, pairs, strict=True):
             if row.key in now and not is_to_judge(row):
-                content = {name: getattr(now[row.key], name) for name in CONTENT}
+                content = content_of(now[row.key])
                 pair |= {"status": "history", "content": content, "agreement": None}
         described[dialog_id] = {
             "finished": dialog.finished,
@@ -57,8 +57,8 @@ def _dialogs(desk: Desk, handout: Handout, pairs: list[dict[str, Any]]) -> dict[
 
 
 def _pair(desk: Desk, handout: Handout, pair: Record) -> dict[str, Any]:
-    proposed = {name: getattr(pair, name) for name in CONTENT}
-    content = {name: getattr(pair, f"my_{name}") for name in CONTENT}
+    proposed = content_of(pair)
+    content = content_of(pair, "my_")
     mine = pair.author_id == desk.reviewer.id
     status = "written" if mine and pair.action != "reject" else _OWN_STATUS[pair.action]
     hints = desk.campaign.show_scores or not desk.is_crowd
@@ -104,4 +104,4 @@ def _decoys(desk: Desk, handout: Handout) -> Iterator[dict[str, Any]]:
     for pair in chance.sample(plain, len(plain)):
         others = checks.answers_elsewhere(desk.connection, handout.clip.id, pair.type)
         if wrong := [answer for answer in others if not overlap(answer, pair.answer)]:
-            yield {name: getattr(pair, name) for name in CONTENT} | {"answer": chance.choice(wrong)}
+            yield content_of(pair) | {"answer": chance.choice(wrong)}

@@ -1,18 +1,19 @@
 """Importing files of pairs, dialogs or captions from the Videos page."""
 
+import multiprocessing
 import os
 import shutil
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import gradio as gr
 
-from app.errors import USER_ERRORS, explain
-from app.importing import import_files
+from app.importing import import_or_explain
 from app.project import Project
 from app.web.layout import markup, paragraph
 
-_COMPANIONS = ("youtube_mapping.txt", "map_vid_vidorID.json")  # read with the file beside them
+_COMPANIONS = ("youtube_mapping.txt", "map_vid_vidorID.json")  # they hold no records
 
 
 def build(project: Project) -> None:
@@ -28,11 +29,11 @@ def build(project: Project) -> None:
                 return None, paragraph("Two of the files have one name. Import them in turn.")
             for file, path in zip(files or (), paths, strict=True):
                 shutil.move(file, path)
-            try:
-                named = [path for path in paths if path.name not in _COMPANIONS]
-                message = import_files(project, named, pending=for_review)
-            except USER_ERRORS as error:
-                message = f"Nothing was imported. {explain(error)}".replace(folder + os.sep, "")
+            named = [path for path in paths if path.name not in _COMPANIONS]
+            # In a process of its own, which leaves the server its memory and its interpreter.
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as elsewhere:
+                done = elsewhere.submit(import_or_explain, project.folder, named, for_review)
+            message = done.result().replace(folder + os.sep, "")
         return None, paragraph(message)
 
     upload.upload(load, [upload, pending], [upload, outcome])

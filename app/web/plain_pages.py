@@ -1,9 +1,10 @@
 """Pages that need no Gradio. Their templates escape every value."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import jinja2
+from fastapi import Query
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
@@ -14,6 +15,7 @@ _TEMPLATES = jinja2.Environment(
     autoescape=True,
     undefined=jinja2.StrictUndefined,
 )
+After = Annotated[int, Query(ge=0, lt=2**63)]  # the id at which a list goes on
 
 
 def render(request: HTTPConnection, template: str, status: int = 200, **values: Any) -> Response:

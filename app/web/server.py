@@ -8,7 +8,7 @@ import gradio as gr
 from fastapi import FastAPI, Request
 from fastapi.responses import FileResponse, PlainTextResponse, Response
 from fastapi.staticfiles import StaticFiles
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DatabaseError
 
 from app.campaign_report import Report
 from app.errors import explain
@@ -24,7 +24,8 @@ from app.web import (
     videos_page,
 )
 from app.web.access import Guard
-from app.web.curating_routes import curating_routes
+from app.web.dataset_routes import dataset_routes
+from app.web.dispute_routes import dispute_routes
 from app.web.file_routes import file_routes
 from app.web.identity import Identities
 from app.web.layout import STATIC, THEME, head
@@ -51,8 +52,8 @@ def create_app(project: Project, address: str = "") -> FastAPI:
             request, "/review/" if has_videos or request.state.role != "owner" else "/owner/"
         )
 
-    @app.exception_handler(OperationalError)
-    def cannot_store(request: Request, error: OperationalError) -> Response:
+    @app.exception_handler(DatabaseError)
+    def cannot_store(request: Request, error: DatabaseError) -> Response:
         print(explain(error), file=sys.stderr)
         return PlainTextResponse(explain(error), 503)
 
@@ -63,7 +64,8 @@ def create_app(project: Project, address: str = "") -> FastAPI:
     app.include_router(review_routes(project))
     app.include_router(file_routes(project))
     app.include_router(sign_in_routes(project, identities))
-    app.include_router(curating_routes(project))
+    app.include_router(dispute_routes(project))
+    app.include_router(dataset_routes(project))
     app.mount("/ui", StaticFiles(directory=STATIC))
     _mount(app, "/review", review_page.build(project), STATIC / "review.css")
     _mount(app, "/owner", _owner_pages(project, address), STATIC / "owner.css")

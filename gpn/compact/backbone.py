@@ -10,7 +10,7 @@ from gpn.compact.model import CompactModel
 from gpn.compact.network import CompactNetwork
 from gpn.compact.trainee import CompactTrainee
 from gpn.device import Device
-from gpn.errors import ModelError
+from gpn.errors import ModelError, require_same_base
 from gpn.options import TrainingOptions
 from gpn.records import Clip, Example
 
@@ -46,9 +46,5 @@ class CompactBackbone:
 
     def _read(self, folder: Path) -> CompactModel:
         model = CompactModel.load(folder)
-        if model.description.features != self.features.name:
-            raise ModelError(
-                f"The model version in {folder} was trained on {model.description.features}, but "
-                f"the features are now {self.features.name}. Roll back, or restore that model."
-            )
+        require_same_base(folder, model.description.features, self.features.name)
         return model

@@ -54,7 +54,7 @@ def ranking_features(
             known |= {f"={text}": row.clone() for text, row in zip(part, vectors, strict=True)}
         if missing:
             with atomic_path(path) as scratch:
-                (scratch).write_bytes(save(known))
+                scratch.write_bytes(save(known))
         return torch.stack([known[f"={text}"] for text in wanted])
 
     return Features(matcher.files.identity, matcher.frames.get, texts=texts)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import torch
+from more_itertools import sliced
 from torch import Tensor
 from torch.nn import Parameter
 
@@ -142,12 +143,8 @@ def validating_videos(examples: Sequence[Example]) -> set[str]:
 
 def _batches(rows_by_clip: Sequence[range], shuffler: random.Random) -> Iterator[Tensor]:
     while True:
-        groups = []
-        for rows in rows_by_clip:
-            order = shuffler.sample(rows, len(rows))
-            groups += [
-                order[i : i + _PAIRS_PER_CLIP] for i in range(0, len(order), _PAIRS_PER_CLIP)
-            ]
+        orders = (shuffler.sample(rows, len(rows)) for rows in rows_by_clip)
+        groups = [group for order in orders for group in sliced(order, _PAIRS_PER_CLIP)]
         shuffler.shuffle(groups)
-        for first in range(0, len(groups), _CLIPS_PER_BATCH):
-            yield torch.tensor([row for g in groups[first : first + _CLIPS_PER_BATCH] for row in g])
+        for some in sliced(groups, _CLIPS_PER_BATCH):
+            yield torch.tensor([row for group in some for row in group])

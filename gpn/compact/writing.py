@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
+from more_itertools import sliced
 from torch import Tensor
 
 from gpn.compact.generator import Evidence
@@ -74,7 +75,7 @@ class Writer:
                 questions.tolist(), answer.tolist(), (group % types).tolist(), strict=True
             )
         ]
-        return [pairs[first : first + slots] for first in range(0, len(pairs), slots)]
+        return list(sliced(pairs, slots))
 
     def _decode(
         self, start: Tensor, clip: Tensor, answer: Tensor, evidence: Evidence | None

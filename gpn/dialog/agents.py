@@ -13,7 +13,7 @@ class Agents(Protocol):
     """One version of Q-BOT and A-BOT."""
 
     def converse(self, dialogs: Mapping[Clip, Dialog], rounds: int) -> dict[Clip, Dialog]:
-        """Add up to so many rounds to each. One that was given ten, or no limit, is described."""
+        """Add up to so many rounds to each. Given all ten, or past the last, describe too."""
 
     def log_likelihoods(self, clip: Clip, dialog: Dialog) -> list[float]:
         """Return how readily the agents would say each turn, in nats a token."""

@@ -1,8 +1,10 @@
 """Measuring a version against reference pairs."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from more_itertools import sliced
 
 from gpn.choosing import Mix
 from gpn.evaluation.metrics import answer_accuracy, question_scores, variety
@@ -10,7 +12,6 @@ from gpn.proposer import Proposer
 from gpn.records import Clip, Pair, Report, report_nothing
 from gpn.text import plain_answer
 
-Item = TypeVar("Item")
 References = Mapping[Clip, Sequence[Pair]]
 
 
@@ -25,7 +26,7 @@ def evaluate(
 ) -> dict[str, Any]:
     drafts: dict[Clip, list[Pair]] = {}
     shown, answered = [], []
-    for batch in batches(list(references), clips_per_batch):
+    for batch in sliced(list(references), clips_per_batch):
         report("Evaluating", len(drafts), len(references))
         written = proposer.network.propose(batch)
         drafts |= written
@@ -62,7 +63,3 @@ def by_clip_and_type(pairs: References) -> dict[tuple[Clip, str], list[Pair]]:
         for pair in own:
             groups[clip, pair.type].append(pair)
     return dict(groups)
-
-
-def batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
-    return (items[first : first + size] for first in range(0, len(items), size))

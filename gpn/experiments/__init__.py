@@ -1,1 +1,1 @@
-"""The ablations, baselines and downstream test of Su et al. (2021), on any clips."""
+"""The ablations and baselines of the two published networks, on any clips."""

@@ -6,13 +6,14 @@ from functools import cache, partial
 from typing import Any
 
 import torch
+from more_itertools import sliced
 from torch import Tensor
 from torch.nn import Parameter
 
 from gpn.backbone import Recipe
 from gpn.device import Device
 from gpn.evaluation.metrics import question_scores, variety
-from gpn.evaluation.protocol import batches, by_clip_and_type
+from gpn.evaluation.protocol import by_clip_and_type
 from gpn.experiments.study import Study
 from gpn.hub import ModelFiles
 from gpn.pretrained.decoding import complete
@@ -59,7 +60,7 @@ def caption_baselines(study: Study, text_model: str) -> Iterator[dict[str, Any]]
 def _machine_captions(study: Study, clips: Sequence[Clip]) -> dict[Clip, list[str]]:
     model = cache(study.models.language_model)
     captions: list[str] = []
-    for batch in batches(clips, _CLIPS_PER_CAPTION_PASS):
+    for batch in sliced(clips, _CLIPS_PER_CAPTION_PASS):
         study.report("Captioning", len(captions), len(clips))
         captions += study.once(
             f"captions {len(captions)}", partial(lambda some: _captions(model(), some), batch)
@@ -110,9 +111,9 @@ class _Writer:
 
     def write(self, requests: Sequence[str]) -> list[str]:
         written = []
-        for first in range(0, len(requests), 64):
+        for some in sliced(requests, 64):
             with self._device.autocast():
-                inputs = self._tokens(requests[first : first + 64])
+                inputs = self._tokens(some)
                 output = self._model.generate(**inputs, max_new_tokens=30, do_sample=False)
             written += self._tokenizer.batch_decode(output, skip_special_tokens=True)
         return written

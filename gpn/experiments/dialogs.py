@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from more_itertools import sliced
+
 from gpn.dialog.compact.agents import CompactAgents
 from gpn.dialog.compact.design import Design
 from gpn.dialog.compact.network import Channel
 from gpn.evaluation.metrics import cider_of_each, question_scores, spice
-from gpn.evaluation.protocol import batches
 from gpn.experiments.study import Study
 from gpn.records import ROUNDS, Clip, Dialog
 
@@ -98,12 +99,12 @@ def _tested(
     ]
     written = [
         dialog.description.answer
-        for batch in batches(talks, _CASES_PER_BATCH)
+        for batch in sliced(talks, _CASES_PER_BATCH)
         for dialog in agents.finish(batch, channel)
         if dialog.description
     ]
     references = [case.references for case in cases.values()]
-    by_start = [cider_of_each(part, references) for part in batches(written, len(cases))]
+    by_start = [cider_of_each(part, references) for part in sliced(written, len(cases))]
     return {
         "run": name,
         "channel": channel,

@@ -9,9 +9,10 @@ from dataclasses import asdict, replace
 from functools import cache, partial
 from typing import Any
 
+from more_itertools import sliced
+
 from gpn.compact.trainee import CompactTrainee
 from gpn.evaluation.metrics import answer_accuracy
-from gpn.evaluation.protocol import batches
 from gpn.experiments.study import CLIPS_PER_BATCH, Study, drafts
 from gpn.records import Example, Label, Pair
 from gpn.text import plain_answer
@@ -98,7 +99,7 @@ def _generate(
 def _accuracy(study: Study, network: CompactTrainee) -> float:
     judged = (
         (pair.type, sheet.answer, plain_answer(pair.answer))
-        for batch in batches(list(study.test), CLIPS_PER_BATCH)
+        for batch in sliced(list(study.test), CLIPS_PER_BATCH)
         for clip, sheets in network.pretest({clip: study.test[clip] for clip in batch}).items()
         for pair, sheet in zip(study.test[clip], sheets, strict=True)
     )

@@ -9,11 +9,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from more_itertools import sliced
+
 from gpn.backbone import Learner
 from gpn.compact.model import CompactModel
 from gpn.compact.trainee import CompactTrainee
 from gpn.errors import GpnError
-from gpn.evaluation.protocol import References, batches
+from gpn.evaluation.protocol import References
 from gpn.files import atomic_path
 from gpn.models import Models
 from gpn.options import TrainingOptions
@@ -96,6 +98,6 @@ class Study:
 def drafts(network: CompactTrainee, clips: Sequence[Clip]) -> dict[Clip, list[Pair]]:
     return {
         clip: pairs
-        for batch in batches(clips, CLIPS_PER_BATCH)
+        for batch in sliced(clips, CLIPS_PER_BATCH)
         for clip, pairs in network.propose(batch).items()
     }

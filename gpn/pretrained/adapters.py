@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import nn
 
-from gpn.errors import ModelError
+from gpn.errors import ModelError, require_same_base
 from gpn.pretrained.answer_style import AnswerStyle
 
 _RANK = 16
@@ -57,11 +57,7 @@ class Adapters:
             weights = load_file(folder / _WEIGHTS)
         except (OSError, ValueError, SafetensorError) as error:
             raise ModelError(f"The model version in {folder} is damaged: {error}") from error
-        if description["base"] != self._base_identity:
-            raise ModelError(
-                f"The model version in {folder} was trained on {description['base']}, but the base "
-                f"model is now {self._base_identity}. Roll back, or restore that model."
-            )
+        require_same_base(folder, description["base"], self._base_identity)
         self._inject(slot, description["rank"], description["targets"])
         set_adapter_weights(self._decoder, weights, adapter_name=slot)
         return AnswerStyle(**description["style"])

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import torch
+from more_itertools import sliced
 from torch import Tensor
 from torch.nn import Parameter
 
@@ -92,13 +93,12 @@ class PretrainedNetwork:
     def pretest(self, asked: Mapping[Clip, Sequence[Pair]]) -> dict[Clip, list[Sheet]]:
         sheets: dict[Clip, list[Sheet]] = {clip: [] for clip in asked}
         for clip, pairs in asked.items():
-            for first in range(0, len(pairs), _PAIRS_PER_PRETEST):
+            for part in sliced(pairs, _PAIRS_PER_PRETEST):
                 verifier = self._drafted.pop(clip, None) or self._verifier(clip)
-                part = pairs[first : first + _PAIRS_PER_PRETEST]
                 (prompts,) = self._prompts([clip])
                 sheets[clip] += pretest(prompts, verifier, self._backbone.matcher, part)
                 if self._slot:
-                    weigh_wording(prompts, part, sheets[clip][first:])
+                    weigh_wording(prompts, part, sheets[clip][-len(part) :])
         return sheets
 
     @torch.no_grad()
@@ -113,10 +113,9 @@ class PretrainedNetwork:
     @torch.no_grad()
     def log_likelihoods(self, clip: Clip, pairs: Sequence[Pair]) -> list[float]:
         means = []
-        for first in range(0, len(pairs), _PAIRS_PER_TREE):
+        for part in sliced(pairs, _PAIRS_PER_TREE):
             (prompts,) = self._prompts([clip])
-            part = [generator_targets(prompts, p) for p in pairs[first : first + _PAIRS_PER_TREE]]
-            for question, answer in part:
+            for question, answer in [generator_targets(prompts, pair) for pair in part]:
                 log_probs = prompts.tree.next_token_log_probs(question.nodes + answer.nodes)
                 tokens = question.tokens + answer.tokens
                 means.append(float(log_probs[range(len(tokens)), tokens].mean()))
@@ -159,8 +158,7 @@ class PretrainedTrainee(PretrainedNetwork):
         epochs = epochs_for(len(packs), self._options)
         shuffler = random.Random(self._options.seed)
         order = [pack for _ in range(epochs) for pack in shuffler.sample(packs, len(packs))]
-        batches = [order[first : first + size] for first in range(0, len(order), size)]
-        return Recipe(batches, self._options.learning_rate)
+        return Recipe(list(sliced(order, size)), self._options.learning_rate)
 
     def parameters(self) -> list[Parameter]:
         return self._parameters

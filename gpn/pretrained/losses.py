@@ -59,7 +59,7 @@ def gpn_losses(
             terms["pretester"] = terms["pretester"] - options.pretester_weight * (-chance).log1p()
             continue
         (question, _), (proposal, p), (sheet, s) = next(parts), next(parts), next(parts)
-        weight = 1.0 if label.confirmed else options.pseudo_label_weight
+        weight = options.weight_of(label.source)
         terms["question"] = terms["question"] - weight * question.mean()
         terms["proposal"] = terms["proposal"] - weight * proposal.mean()
         terms["pretester"] = terms["pretester"] - weight * options.pretester_weight * sheet.mean()

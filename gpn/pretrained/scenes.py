@@ -62,7 +62,7 @@ class Scene:
         named = (self.subject, self.target, *(thing for _, thing in self.relations), *self.others)
         return [
             thing
-            for thing in named[self.is_actor :]
+            for thing in (named[1:] if self.is_actor else named)
             if thing
             and not any(kind.search(thing.noun) for kind in (PERSON, GARMENT))
             and not VAGUE.fullmatch(thing.noun)

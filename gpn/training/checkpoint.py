@@ -40,7 +40,7 @@ def save(
         state = {"weight": parameter.detach().clone(), **optimizer.state.get(parameter, {})}
         tensors |= {f"{index}.{name}": value.contiguous() for name, value in state.items()}
     with atomic_path(path) as scratch:
-        (scratch).write_bytes(as_bytes(tensors))
+        scratch.write_bytes(as_bytes(tensors))
 
 
 def resume(path: Path, parameters: Sequence[Parameter], optimizer: Optimizer) -> Progress:

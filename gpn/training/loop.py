@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from more_itertools import sliced
 from torch import Tensor
 
 from gpn.backbone import Learner
@@ -91,7 +92,7 @@ def train(learner: Learner, device: Device, checkpoint: Path | None = None) -> I
 
 def _backward(learner: Learner, batch: Any, parts: int, device: Device, scaler: Any) -> Tensor:
     shares, size = [], math.ceil(len(batch) / parts)
-    for part in (batch[first : first + size] for first in range(0, len(batch), size)):
+    for part in sliced(batch, size):
         with device.autocast():
             share = torch.stack(list(learner.losses(part).values())).sum() * (
                 len(part) / len(batch)

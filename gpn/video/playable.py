@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,13 @@ _INTERLEAVING_SECONDS = 2  # by which a file may keep its sound behind its pictu
 
 def cut_out(playable: Path, target: Path, start: float, end: float) -> None:
     """Write a span as a video of its own. It begins with the picture that is shown at `start`."""
-    make_playable(playable, target, probe(playable), lambda _: None, (start, end))
+    facts = _probe_once(playable, playable.stat().st_mtime_ns)
+    make_playable(playable, target, facts, lambda _: None, (start, end))
+
+
+@lru_cache(maxsize=64)
+def _probe_once(path: Path, modified_ns: int) -> Probe:
+    return probe(path)  # which goes through the whole file
 
 
 def make_playable(

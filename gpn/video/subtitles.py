@@ -11,9 +11,12 @@ from gpn.records import Cue
 SUFFIXES = (".srt", ".vtt")
 
 
+def places_beside(video: Path) -> list[Path]:
+    return [video.with_suffix(case) for each in SUFFIXES for case in (each, each.upper())]
+
+
 def beside(video: Path) -> list[Cue]:
-    choices = (video.with_suffix(case) for each in SUFFIXES for case in (each, each.upper()))
-    path = next((choice for choice in choices if choice.is_file()), None)
+    path = next(filter(Path.is_file, places_beside(video)), None)
     if path is None or not path.stat().st_size:
         return []
     try:

@@ -122,6 +122,14 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_videos_source"), "videos", ["source"], unique=False)
     op.create_table(
+        "copies",
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("video_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["video_id"], ["videos.id"], name=op.f("fk_copies_video_id")),
+        sa.PrimaryKeyConstraint("source", name=op.f("pk_copies")),
+    )
+    op.create_table(
         "clips",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("video_id", sa.Integer(), nullable=False),
@@ -225,7 +233,6 @@ def upgrade() -> None:
         sa.Column("pretester_answer", sa.Text(), nullable=True),
         sa.Column("signals", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("agreement", sa.Double(), nullable=True),
-        sa.Column("blind_chance", sa.Double(), nullable=True),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("verdict_id", sa.Integer(), nullable=True),
         sa.Column("votes", sa.Integer(), nullable=False),
@@ -277,14 +284,6 @@ def upgrade() -> None:
         postgresql_where=sa.text("of_pair_id IS NOT NULL"),
     )
     op.create_index("ix_pairs_version_status", "pairs", ["version_id", "status"], unique=False)
-    op.create_index(
-        "ix_pairs_waiting",
-        "pairs",
-        ["video_key"],
-        unique=False,
-        sqlite_where=sa.text("clip_id IS NULL"),
-        postgresql_where=sa.text("clip_id IS NULL"),
-    )
     op.create_table(
         "verdicts",
         sa.Column("id", sa.Integer(), nullable=False),

@@ -15,7 +15,7 @@ from gpn.device import Device
 from gpn.dialog.compact.design import Design
 from gpn.dialog.compact.network import Channel, Cooperative, Played, Sizes
 from gpn.dialog.compact.tensors import Batch, Senses, Talk, batch_of
-from gpn.errors import ModelError
+from gpn.errors import require_same_base
 from gpn.memory import by_clip
 from gpn.options import TrainingOptions
 from gpn.records import DESCRIBE, ROUNDS, Clip, Dialog, Turn
@@ -44,11 +44,7 @@ class CompactAgents:
         with reading(folder, Description) as (description, weights):
             agents = cls(description, senses, device)
             agents.network.load_state_dict(weights)
-        if description.senses != senses.name:
-            raise ModelError(
-                f"The model version in {folder} was trained on {description.senses}, but the "
-                f"features are now {senses.name}. Roll back, or restore those models."
-            )
+        require_same_base(folder, description.senses, senses.name)
         return agents
 
     def save(self, folder: Path) -> None:

@@ -53,7 +53,7 @@ class Questioner:
 
     def ask(self, dialog: Dialog, *, fine_tuned: bool) -> str | None:
         """Return a question that has not been asked, if it has one left."""
-        for questions in (self._own_words, self._planned)[not fine_tuned :]:
+        for questions in [self._own_words, self._planned] if fine_tuned else [self._planned]:
             for question in questions(dialog):
                 if not any(_asks_the_same(question, asked) for asked in dialog.asked):
                     return question
