@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface, PreTrainedModel
 
 from gpn.pretrained.adapters import adapted_layers
@@ -14,7 +15,7 @@ _MATMUL_ATTENTION = "clipquiz_matmul"
 
 def speed_up(model: PreTrainedModel) -> None:
     """For a model whose decoder is always given a full mask, and whose images are not padded."""
-    if _has_onednn_bfloat16(model):
+    if model.device.type == "cpu":
         model.set_attn_implementation(_MATMUL_ATTENTION)
     learning = [*adapted_layers(model.get_decoder()).values(), model.get_output_embeddings()]
     pack_linear_layers(model, on_the_way_back=learning)
@@ -50,6 +51,25 @@ class _PackedLinear(nn.Linear):
         )
 
 
+def attend(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None = None,
+    scale: float | None = None,
+) -> Tensor:
+    """Take [batch, heads, length, width], and return [batch, length, heads, width]."""
+    batch, heads, length, width = query.shape
+    # The fused kernel uses no bfloat16 hardware on a CPU, and copies keys that heads share.
+    if key.shape[1] == heads and (query.dtype == torch.float32 or not query.is_cpu):
+        return scaled_dot_product_attention(query, key, value, mask, scale=scale).transpose(1, 2)
+    stacked = (query * (scale or width**-0.5)).reshape(batch, key.shape[1], -1, width)
+    scores = stacked @ key.transpose(2, 3)
+    if mask is not None:
+        scores.view(batch, heads, length, -1).add_(mask)
+    return (scores.softmax(-1) @ value).view(batch, heads, length, -1).transpose(1, 2)
+
+
 def _matmul_attention(
     module: nn.Module,
     query: Tensor,
@@ -59,15 +79,7 @@ def _matmul_attention(
     scaling: float | None = None,
     **_: Any,
 ) -> tuple[Tensor, None]:
-    """Attention as plain products, which use bfloat16 hardware where the fused kernel does not."""
-    batch, heads, length, width = query.shape
-    # Query heads that share a key head are stacked, so that the cache is never copied.
-    stacked = (query * (scaling or width**-0.5)).reshape(batch, key.shape[1], -1, width)
-    scores = stacked @ key.transpose(2, 3)
-    if attention_mask is not None:
-        scores.view(batch, heads, length, -1).add_(attention_mask)
-    mixed = (scores.softmax(-1) @ value).view(batch, heads, length, -1)
-    return mixed.transpose(1, 2).contiguous(), None
+    return attend(query, key, value, attention_mask, scaling).contiguous(), None
 
 
 AttentionInterface.register(_MATMUL_ATTENTION, _matmul_attention)

@@ -9,8 +9,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
-from transformers import DynamicCache, PreTrainedModel
+from transformers import PreTrainedModel
+
+from gpn.pretrained.tree_cache import TreeCache
 
 ROOT = -1
 
@@ -23,12 +26,11 @@ class TokenTree:
         self._embed = model.get_input_embeddings()
         self._head = model.get_output_embeddings()
         self._device = model.device
-        self._cache = DynamicCache()
+        self._cache = TreeCache(model.device)
         self._tokens: list[int] = []
-        self._parents: list[int] = []
+        self._paths: list[NDArray[np.intp]] = []  # from the root to each node
         self._children: dict[tuple[int, int | str], int] = {}
         self._given_embeddings: dict[int, Tensor] = {}
-        self._ancestry = np.zeros((0, 0), dtype=bool)
         self._states: Tensor | None = None
 
     def attach(self, node: int, name: str, embeddings: Tensor) -> int:
@@ -75,32 +77,30 @@ class TokenTree:
         return list(picked.split([len(tokens) for _, tokens in continuations]))
 
     def _append(self, parent: int, token: int) -> int:
+        node = len(self._tokens)
         self._tokens.append(token)
-        self._parents.append(parent)
-        return len(self._tokens) - 1
+        self._paths.append(
+            np.array([node]) if parent == ROOT else np.append(self._paths[parent], node)
+        )
+        return node
 
     def _compute(self) -> Tensor:
-        done, total = len(self._ancestry), len(self._tokens)
-        if self._states is not None and done == total:
+        done = 0 if self._states is None else len(self._states)
+        if self._states is not None and done == len(self._tokens):
             return self._states
-        self._ancestry = np.pad(self._ancestry, (0, total - done))
-        for node in range(done, total):
-            if self._parents[node] != ROOT:
-                self._ancestry[node] = self._ancestry[self._parents[node]]
-            self._ancestry[node, node] = True
-        visible = torch.from_numpy(self._ancestry[done:]).to(self._device)
-
         embeddings = self._embed(torch.tensor(self._tokens[done:], device=self._device))
         for first, given in self._given_embeddings.items():
             embeddings[first - done : first - done + len(given)] = given.to(embeddings)
         self._given_embeddings.clear()
 
-        states = self._decoder(
-            inputs_embeds=embeddings[None],
-            attention_mask=torch.where(visible, 0.0, -torch.inf).to(embeddings.dtype)[None, None],
-            position_ids=visible.sum(-1)[None] - 1,
+        places, visible = self._cache.lay_out(self._paths[done:])
+        blocks = self._decoder(
+            inputs_embeds=embeddings[places],
+            attention_mask=torch.where(visible, 0.0, -torch.inf).to(embeddings.dtype)[:, None],
+            position_ids=visible.sum(-1) - 1,
             cache=self._cache,
             use_cache=True,
-        ).last_hidden_state[0]
+        ).last_hidden_state
+        states = blocks.flatten(0, 1)[: len(embeddings)]
         self._states = states if self._states is None else torch.cat([self._states, states])
         return self._states
