@@ -40,6 +40,7 @@ class Settings:
         ModelOptions.hearing_model, "The Whisper model by which A-BOT hears a clip."
     )
     use_gpu: bool = _setting(True, "Use a GPU if there is one.")
+    use_int8: bool = _setting(True, "On an x86 CPU without bfloat16, multiply in 8 bits for speed.")
     pairs_per_clip: int = _setting(8, "The most pairs to propose for a clip.", (1, 20))
     cut_long_videos: bool = _setting(True, "Cut videos of over a minute into clips.")
     epochs: int = _setting(

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-import timeit
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,7 @@ class Device:
     dtype: torch.dtype
     name: str
     note: str = ""  # why a GPU that is present is not used
+    int8: bool = False  # for the frozen layers of pretrained models
 
     @property
     def is_gpu(self) -> bool:
@@ -31,20 +32,21 @@ class Device:
         return torch.autocast(self.torch_device.type, self.dtype if mixed else None, enabled=mixed)
 
     def describe(self) -> str:
-        return f"{self.name}, {str(self.dtype).removeprefix('torch.')}. {self.note}".strip()
+        numbers = str(self.dtype).removeprefix("torch.") + " and int8" * self.int8
+        return f"{self.name}, {numbers}. {self.note}".strip()
 
 
-def choose_device(*, allow_gpu: bool = True) -> Device:
+def choose_device(*, allow_gpu: bool = True, allow_int8: bool = True) -> Device:
     if not (torch.cuda.is_available() or torch.backends.mps.is_available()):
-        return _cpu(_why_gpu_is_hidden())
+        return _cpu(_why_gpu_is_hidden(), allow_int8)
     if not allow_gpu:
-        return _cpu("The GPU is not used: use_gpu is false in the project's settings.")
+        return _cpu("The GPU is not used: use_gpu is false in the project's settings.", allow_int8)
     try:
         gpu = _gpu()
         # A build without kernels for this card fails only when one is launched.
         torch.ones(2, device=gpu.torch_device, dtype=gpu.dtype).sum().item()
     except RuntimeError as error:
-        return _cpu(f"The GPU is not used: {str(error).splitlines()[0]}")
+        return _cpu(f"The GPU is not used: {str(error).splitlines()[0]}", allow_int8)
     return gpu
 
 
@@ -56,16 +58,15 @@ def _gpu() -> Device:
     return Device(torch.device("cuda"), dtype, torch.cuda.get_device_name())
 
 
-def _cpu(note: str) -> Device:
-    # Timed, because most CPUs accept bfloat16 but only some run it in hardware.
-    faster = _layer_seconds(torch.bfloat16) < 0.8 * _layer_seconds(torch.float32)
-    dtype = torch.bfloat16 if faster else torch.float32
-    return Device(torch.device("cpu"), dtype, f"CPU ({torch.get_num_threads()} threads)", note)
-
-
-def _layer_seconds(dtype: torch.dtype) -> float:
-    inputs, weight = torch.ones(256, 768, dtype=dtype), torch.ones(768, 768, dtype=dtype)
-    return min(timeit.repeat(lambda: inputs @ weight.T, number=1, repeat=10))
+def _cpu(note: str, allow_int8: bool) -> Device:
+    # Most CPUs accept bfloat16, but only these run it in hardware.
+    has = torch.cpu.get_capabilities().get
+    native = has("avx512_bf16") or has("amx_bf16") or (has("bf16") and sys.platform == "linux")
+    int8 = bool(allow_int8 and has("avx2") and not native)
+    dtype = torch.bfloat16 if native else torch.float32
+    return Device(
+        torch.device("cpu"), dtype, f"CPU ({torch.get_num_threads()} threads)", note, int8
+    )
 
 
 def _why_gpu_is_hidden() -> str:

@@ -13,6 +13,7 @@ from torch.nn.functional import normalize
 from gpn.device import Device
 from gpn.feature_cache import FRAMES_PER_CLIP, FeatureCache
 from gpn.hub import ModelFiles
+from gpn.packed_layers import pack_linear_layers
 from gpn.records import Clip, Pair
 
 
@@ -27,7 +28,10 @@ class Matcher:
 
     @cached_property
     def _parts(self) -> tuple[Any, Any]:
-        return self.files.load("AutoModel", self._device)
+        model, processor = self.files.load("AutoModel", self._device)
+        for tower in (model.text_model, model.vision_model):
+            pack_linear_layers(tower.encoder, self._device)
+        return model, processor
 
     def load(self) -> None:
         _ = self._parts

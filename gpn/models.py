@@ -30,7 +30,7 @@ class Models:
     def __init__(
         self, options: ModelOptions, cache_folder: Path, report: Report = report_nothing
     ) -> None:
-        self.device = choose_device(allow_gpu=options.use_gpu)
+        self.device = choose_device(allow_gpu=options.use_gpu, allow_int8=options.use_int8)
         self.options = options
         self.cache_folder = cache_folder
         self._report = report

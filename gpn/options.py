@@ -41,6 +41,7 @@ class ModelOptions:
     checking_model: str = DEFAULT_CHECKING_MODEL
     hearing_model: str = "openai/whisper-base"
     use_gpu: bool = True
+    use_int8: bool = True
     compact_preset: str = "default"
     frame_model: str = "timm/resnet50.a1_in1k"
     object_detector: str = "facebook/detr-resnet-50"

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from gpn.pretrained.speedups import attend
+from gpn.pretrained.attention import attend
 
 Seen = list[tuple[Tensor, Tensor]]  # a frame's keys and values, for each layer of the text encoder
 

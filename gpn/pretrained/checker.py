@@ -13,8 +13,8 @@ from torch import Tensor
 from gpn.device import Device
 from gpn.feature_cache import FRAMES_PER_CLIP
 from gpn.hub import ModelFiles
+from gpn.packed_layers import pack_linear_layers
 from gpn.pretrained import blip
-from gpn.pretrained.speedups import pack_linear_layers
 from gpn.records import Clip
 from gpn.text import content_words
 
@@ -39,7 +39,8 @@ class Reply:
 class Checker:
     def __init__(self, files: ModelFiles, *, device: Device) -> None:
         self._model, self._processor = files.load("BlipForQuestionAnswering", device)
-        pack_linear_layers(self._model)
+        # The answer's first token has outliers too large for int8.
+        pack_linear_layers(self._model, device, sensitive=list(self._model.text_decoder.modules()))
         self._yes, self._no = (self._tokens(word)[0] for word in ("yes", "no"))
         # At a megabyte a frame, these are not worth keeping on disk.
         self._frames = lru_cache(maxsize=2)(self._encode_frames)

@@ -14,7 +14,9 @@ from gpn.device import Device
 from gpn.errors import ModelError
 from gpn.feature_cache import FRAMES_PER_CLIP, FeatureCache
 from gpn.hub import ModelFiles
-from gpn.pretrained.speedups import speed_up
+from gpn.packed_layers import pack_linear_layers
+from gpn.pretrained.adapters import adapted_layers
+from gpn.pretrained.attention import CPU_ATTENTION
 from gpn.pretrained.token_tree import ROOT, TokenTree
 from gpn.records import Clip
 
@@ -34,7 +36,11 @@ class LanguageModel:
         if not set(layer_kinds) <= {"full_attention", "sliding_attention"}:
             # A mask cannot keep pairs apart in a layer that carries state along the sequence.
             raise ModelError(f"The model in {files.folder} has layers other than attention.")
-        speed_up(self.model)
+        if not device.is_gpu:
+            self.model.set_attn_implementation(CPU_ATTENTION)
+        head = self.model.get_output_embeddings()
+        learning = [*adapted_layers(self.model.get_decoder()).values(), head]
+        pack_linear_layers(self.model, device, learning=learning, sensitive=[head])
         self.frames = FeatureCache(cache_folder / files.identity, self._encode_frames)
         self.piece = cache(lambda token: self.processor.tokenizer.decode([token]))
 
