@@ -3,18 +3,22 @@
 import itertools
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import torch
+from torch.utils.flop_counter import FlopCounterMode
 
+from benchmarks import stock
 from benchmarks.harness import seconds
 from benchmarks.random_models import REAL, Size, drawn_example, save_random_models
 from benchmarks.stories import Story
 from gpn.agreement import DEFAULT_WEIGHTS, Ranker
+from gpn.device import Device
 from gpn.models import Models
 from gpn.options import DIALOG_BACKBONES, TRAITS, TrainingOptions
 from gpn.proposer import Proposer
@@ -30,7 +34,27 @@ def run(steps: int, size: Size = REAL) -> dict[str, Any]:
         models = Models(save_random_models(Path(folder), size), Path(folder, "features"))
         examples = [_example(seed) for seed in range(_CLIPS)]
         figures = {name: _measure(models, name, examples, steps) for name in TRAITS}
-    return {"device": models.device.describe(), **figures}
+        base, device, ours = Path(models.options.model), models.device, figures["pretrained"]
+        plain = stock.seconds_per_clip(base, device, [each.clip for each in examples[:4]], 32)
+        trained = stock.trained_per_second(base, device, examples[0])
+    # The baselines encode frames as they go, so ours pay for that too: once a clip.
+    encoding = ours["encoding_seconds_per_clip"]
+    clip_trained_in = 1 / (ours["batch"] * ours["steps_per_s"]) + encoding / TrainingOptions.epochs
+    ours["times_as_fast_as_stock"] = {
+        "proposing": round(plain / (ours["seconds_per_clip"] + encoding), 1),
+        "training": round(len(examples[0].labels) / clip_trained_in / trained, 1),
+    }
+    return {"device": device.describe(), **figures}
+
+
+def share_of_peak(work: Callable[[], object], taken: float, device: Device) -> float:
+    """Its arithmetic in the time taken, over what one large matrix product reaches."""
+    with FlopCounterMode(display=False) as counter:
+        work()
+    side = 8192 if device.is_gpu else 512
+    square = torch.randn(side, side, device=device.torch_device, dtype=device.dtype)
+    fastest = min(seconds(lambda: (square @ square)[0, 0].item()) for _ in range(5))
+    return counter.get_total_flops() / taken / (2 * side**3 / fastest)
 
 
 def _example(seed: int) -> Example:
@@ -42,13 +66,17 @@ def _example(seed: int) -> Example:
 
 def _measure(models: Models, name: str, examples: Sequence[Example], steps: int) -> dict[str, Any]:
     on_cuda, backbone = models.device.torch_device.type == "cuda", models.either_backbone(name)
-    for example in examples:
-        backbone.encode(example.clip)
+    _, *encoding = (seconds(partial(backbone.encode, example.clip)) for example in examples)
     if on_cuda:
         torch.cuda.reset_peak_memory_stats()
     trainee: Any = backbone.trainee(examples, TrainingOptions(epochs=_WARM_UP + steps))
+    batch = trainee.recipe().batches[0]
     run = itertools.islice(train(trainee, models.device), _WARM_UP + steps)
     timed = [(time.perf_counter(), step.loss) for step in run]
+
+    def step() -> None:
+        with models.device.autocast():
+            torch.stack(list(trainee.losses(batch).values())).sum().backward()
 
     def propose(example: Example) -> None:
         if name in DIALOG_BACKBONES:
@@ -60,10 +88,17 @@ def _measure(models: Models, name: str, examples: Sequence[Example], steps: int)
         proposer.score({example.clip: [label.pair for label in example.labels]})
 
     _, *warm = (seconds(partial(propose, example)) for example in examples[:3])
+    per_clip, per_step = fmean(warm), (timed[-1][0] - timed[_WARM_UP - 1][0]) / steps
     return {
-        "seconds_per_clip": round(sum(warm) / len(warm), 2),
-        "steps_per_s": round(steps / (timed[-1][0] - timed[_WARM_UP - 1][0]), 1),
+        "seconds_per_clip": round(per_clip, 4),
+        "encoding_seconds_per_clip": round(fmean(encoding), 4),
+        "steps_per_s": round(1 / per_step, 2),
+        "batch": len(batch),
         "first_loss": round(timed[0][1], 2),
         "last_loss": round(timed[-1][1], 2),
         "peak_gpu_mb": torch.cuda.max_memory_allocated() // 10**6 if on_cuda else None,
+        "share_of_peak": {
+            "proposing": share_of_peak(partial(propose, examples[3]), per_clip, models.device),
+            "training": share_of_peak(step, per_step, models.device),
+        },
     }

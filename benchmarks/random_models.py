@@ -24,9 +24,7 @@ _CHAT = (
 class Size:
     vocabulary: int
     decoder: dict[str, int]
-    encoder: dict[
-        str, int
-    ]  # of SigLIP's and BLIP's towers, and of the language model's vision tower
+    encoder: dict[str, int]  # of every vision tower, and of SigLIP's and BLIP's text
     frame_pixels: int
     pixel_shuffle: int
     matcher_pixels: int

@@ -79,6 +79,9 @@ def _snapshot(name: str, report: Report) -> Path:
         return Path(snapshot_download(name, local_files_only=True, **options))
 
     class Reporting(tqdm):
+        def close(self) -> None:  # would report once more, even after a cancellation
+            self.disable = True
+
         def display(self, msg: str | None = None, pos: int | None = None) -> None:
             # Of the hub's bars, this one counts the bytes on disk.
             if self.total and self.desc.startswith("Reconstruct"):

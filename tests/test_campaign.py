@@ -224,7 +224,9 @@ def test_the_code_is_given_after_the_quota_or_when_no_work_is_left(project, clie
     practice, *work = work_through(first)
     trial = event(practice, "write", {"id": "trial"}, content={"question": "Why?", "answer": "a"})
     assert not send(first, trial) and "trial" not in str(exported(project, "all"))
-    assert [pair["right"] for pair in practice["pairs"]] == [True, True] and len(work) == 2
+    assert [pair["right"] for pair in practice["pairs"]] == [True, True]
+    sizes = [len(clip["pairs"]) for clip in work]
+    assert sum(sizes[:-1]) < 10 <= sum(sizes)
     assert first.post("/api/finish").json() == {
         "code": "C0 DE",
         "returnTo": "https://app.prolific.com/submissions/complete?cc=C0%20DE",

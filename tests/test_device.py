@@ -5,6 +5,7 @@ from gpn.backbone import Recipe
 from gpn.device import choose_device
 from gpn.errors import ModelError
 from gpn.memory import by_clip
+from gpn.options import TRAITS
 from gpn.training.loop import train
 from launch import torch_build
 from tests.tiny_models import EXACT_CPU
@@ -61,6 +62,8 @@ def test_the_gpu_benchmark_covers_every_network():
         "pretrained-dialog",
         "compact-dialog",
     }
+    assert figures["pretrained"]["times_as_fast_as_stock"].keys() == {"proposing", "training"}
+    assert all(figures[name]["share_of_peak"]["training"] > 0 for name in TRAITS)
 
 
 class Cramped:

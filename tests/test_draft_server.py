@@ -33,7 +33,7 @@ class Handler(BaseHTTPRequestHandler):
             self.server.replies.pop(0) if self.server.replies[1:] else self.server.replies[0]
         )
         if status is None:
-            return time.sleep(0.5)
+            return time.sleep(2)
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Retry-After-Ms", "1")
@@ -115,7 +115,7 @@ def test_openais_own_key_is_never_sent(propose, server, monkeypatch):
 
 def test_rate_limits_and_a_slow_reply_are_waited_out(propose, server):
     server.replies[:0] = [(429, "{}"), (None, ""), (503, "{}")]
-    assert len(propose(server_seconds=0.2)[1]) == 2 and len(server.seen) == 4
+    assert len(propose(server_seconds=1)[1]) == 2 and len(server.seen) == 4
 
 
 def test_whole_pairs_are_taken_from_a_chatty_or_broken_reply(propose, server):

@@ -19,8 +19,9 @@ def see(model: Any, pixels: Tensor) -> list[Seen]:
     states = vision.embeddings(pixels)
     for layer in vision.encoder.layers:
         own = layer.self_attn
-        parts = own.qkv(layer.layer_norm1(states)).chunk(3, -1)
-        mixed = attend(*(_by_head(part, own.num_heads) for part in parts))
+        joined = _by_head(own.qkv(layer.layer_norm1(states)), 3 * own.num_heads)
+        query, key, value = joined.chunk(3, 1)
+        mixed = attend(query, key, value)
         states = states + own.projection(mixed.flatten(2))
         states = states + layer.mlp(layer.layer_norm2(states))
     states = vision.post_layernorm(states)
