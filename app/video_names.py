@@ -34,7 +34,7 @@ def stem(video: str) -> str:
 @lru_cache(maxsize=2**16)
 def video_key(name: str) -> str:
     """Return what all the spellings of one video have in common."""
-    return re.sub(r"^v_|^vid(eo)?(?=[0-9]+$)", "", without_ending(_parts(name)[0]))
+    return re.sub(r"^(v_)+|^vid(eo)?(?=[0-9]+$)", "", without_ending(_parts(name)[0]))
 
 
 def distinguishing_keys(spellings: Iterable[str]) -> dict[str, str]:

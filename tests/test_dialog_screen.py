@@ -71,7 +71,9 @@ def test_a_dialog_is_corrected_written_again_answered_live_and_exported(dialog_p
 
         press(page, *"a" * 6, "l")
         expect(page.locator("#save-state")).to_have_text("All saved")
-        page.reload()
+        page.goto("about:blank")
+        page.wait_for_timeout(1500)  # a slow reload, in which the model must not take over
+        page.go_back()
         expect(page.locator("#clip-name")).to_have_text(name)
         expect(page.locator("#pairs #blind input")).to_be_focused(timeout=WORKER_MS)
         page.keyboard.type("a slip")

@@ -33,6 +33,11 @@ def model(tiny_models, tmp_path_factory):
     return backbone_of(tiny_models.model, tmp_path_factory.mktemp("features")).model
 
 
+@pytest.fixture(scope="module")
+def stock_model(tiny_models):
+    return transformers.AutoModelForImageTextToText.from_pretrained(tiny_models.model)
+
+
 def drafted(network, clip):
     return network.propose([clip])[clip]
 
@@ -46,15 +51,15 @@ def labelled(pair, source, seeds=range(4)):
 
 
 @given(st.lists(st.lists(st.integers(10, 13), min_size=1, max_size=6), min_size=1, max_size=5))
-def test_each_branch_of_a_tree_equals_the_model_run_on_it_alone(model, branches):
+def test_each_branch_of_a_tree_equals_the_model_run_on_it_alone(model, stock_model, branches):
     tree = model.tree()
     for branch in branches:  # one at a time, so that the cache is used too
         together = tree.next_token_log_probs([tree.extend(ROOT, branch)])[0]
-        alone = model.model(input_ids=torch.tensor([branch])).logits[0, -1].log_softmax(-1)
+        alone = stock_model(input_ids=torch.tensor([branch])).logits[0, -1].log_softmax(-1)
         torch.testing.assert_close(together, alone, atol=1e-4, rtol=1e-4)
 
 
-def test_cached_frames_give_what_the_stock_processor_and_model_give(model):
+def test_cached_frames_give_what_the_stock_processor_and_model_give(model, stock_model):
     prompts = Prompts(model, model.tree(), CLIP)
     ours = prompts.tree.next_token_log_probs([prompts.ask(prompts.pretester_view(None), "Why?")])
     content = [{"type": "image"}] * 2 + [
@@ -66,7 +71,7 @@ def test_cached_frames_give_what_the_stock_processor_and_model_give(model):
         do_image_splitting=False,
         return_tensors="pt",
     )
-    stock = model.model(**inputs).logits[:, -1].log_softmax(-1)
+    stock = stock_model(**inputs).logits[:, -1].log_softmax(-1)
     torch.testing.assert_close(ours, stock, atol=1e-4, rtol=1e-4)
 
 

@@ -77,6 +77,8 @@ def prepare_checks(page):
         name = page.inner_text("#clip-name")
         for _ in range(2 * (key == "g")):
             page.keyboard.press("w")
+            if not page.input_value("#editor [name=question]"):  # its suggestions have run out
+                page.keyboard.type("What is in the sky?")
             page.fill("#editor [name=answer]", f"{WRONG} {page.locator('#pairs .planted').count()}")
             page.keyboard.press("Enter")
         for number in range(open_pairs(page)):

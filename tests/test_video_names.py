@@ -38,13 +38,14 @@ def test_names_as_research_sets_spell_them(empty_project, tmp_path, add, videos_
     cafe = unicodedata.normalize("NFD", "café.mp4")
     meant = {
         "-abc_def123": "v_-abc_def123.mkv",
+        "v_UmAH95xls": "v_v_UmAH95xls.mp4",
         "vid7": "set/video7.mp4",
         "kitchen/a": "kitchen/a.mp4",
         "C:\\data\\garage\\a.mp4": "garage/a.mp4",
         "talk.v2": "talk.v2.mp4",
         "café.mp4": cafe,
     }
-    files = {f"v/{name}": seed for seed, name in enumerate(meant.values())} | {"v/twin.mp4": 1}
+    files = {f"v/{name}": seed for seed, name in enumerate(meant.values())} | {"v/z/twin.mp4": 2}
     given = naming(*meant, "twin", "cellar/a.mp4", "v_-abc_def123.avi")
     steps = [lambda: load(empty_project, tmp_path, given), lambda: add("v", **files)]
     for step in reversed(steps) if videos_first else steps:

@@ -61,7 +61,8 @@ def write(records: Iterable[Row], path: Path) -> None:
         answers[kind].append(
             {"answer": record["answer"], "type": kind, "question_id": record["id"]}
         )
-        video = own_name(record, stem(record["video"]).removeprefix("v_"))
+        # The prefix goes, unless it is the start of YouTube's eleven characters.
+        video = own_name(record, re.sub(r"^v_(?!.{9}$)", "", stem(record["video"])))
         return {"video_name": video, "question": record["question"], "question_id": record["id"]}
 
     questions_file, answers_file = halves(path)

@@ -1,6 +1,6 @@
 // The clips that this screen holds on lease: the one shown, the next, and the one before.
 import { newId, post } from "./common.js";
-import { isWriting } from "./dialog.js";
+import { isWriting, liveDialog } from "./dialog.js";
 
 const AHEAD = 1;
 const RENEW_MS = 20000;
@@ -32,7 +32,9 @@ export class Queue {
     sessionStorage.removeItem(HANDOVER);
     addEventListener("pagehide", () => {
       sessionStorage.setItem(HANDOVER, JSON.stringify({ replaces: this.#seat, prefer: this.current?.id }));
-      post("api/leases", { seat: this.#seat }, { keepalive: true }).catch(() => {});
+      // Given back, a live dialog would be finished by the model while the page reloads.
+      const holding = liveDialog(this.current) ? [this.current.id] : [];
+      post("api/leases", { seat: this.#seat, holding }, { keepalive: true }).catch(() => {});
     });
     addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   }

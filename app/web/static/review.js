@@ -254,7 +254,7 @@ const ON_A_CLIP = {
   plant() {
     if (!me.marksChecks) return;
     const content = clip.decoys?.shift() ?? { question: "", answer: "", type: null, start: clip.start, end: clip.end };
-    edit({ id: newId(), content, status: "planted", agreement: null }, "answer");
+    edit({ id: newId(), content, status: "planted", agreement: null }, content.question ? "answer" : "question");
     notify("Save this only if it is surely wrong.");
   },
   playSpan() { select(); player.seek((selected.draftSpan ?? selected.content).start); },
