@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, cast
 
@@ -14,6 +15,8 @@ from gpn.device import Device
 Product = Callable[[Tensor], Tensor]
 _MIXED_TOGETHER = 32  # channels
 _SMALLEST_FOR_INT8 = 256  # inputs; a narrower layer gains nothing
+# Deprecated, but PyTorch has no other CPU kernel as fast yet.
+warnings.filterwarnings("ignore", module=__name__)
 
 
 def pack_linear_layers(
@@ -24,11 +27,14 @@ def pack_linear_layers(
     sensitive: Collection[nn.Module] = (),
 ) -> None:
     """A backward pass can go through the `learning` ones only. `sensitive` ones avoid int8."""
-    layers = [part for part in model.modules() if type(part) is nn.Linear]
-    for layer in layers:
+
+    def pack(layer: nn.Linear) -> None:
         if kernel := _kernel_for(layer, device, layer in sensitive):
             layer.__class__ = _PackedLinear
             cast(_PackedLinear, layer).pack(kernel, keep_weight=layer in learning)
+
+    with ThreadPoolExecutor(min(4, torch.get_num_threads())) as pool:  # each takes one core
+        list(pool.map(pack, [part for part in model.modules() if type(part) is nn.Linear]))
     if device.int8:
         for each in model.parameters():  # lets go of the mapped file, all of which counts as memory
             each.data = each.data.clone()
@@ -90,8 +96,7 @@ def _int8(weight: Tensor, bias: Tensor | None) -> Product:
     mixed = _mixed(weight)
     # Weights get seven bits: with eight, AVX2's pairwise sums would overflow.
     steps = _largest(mixed)[:, 0].double() / 63
-    with warnings.catch_warnings(action="ignore"):  # deprecated, with no CPU kernel as fast yet
-        rounded = torch.quantize_per_channel(mixed, steps, steps.long() * 0, 0, torch.qint8)
+    rounded = torch.quantize_per_channel(mixed, steps, steps.long() * 0, 0, torch.qint8)
     packed = torch.ops.quantized.linear_prepack(rounded, None)
 
     def product(input: Tensor) -> Tensor:
