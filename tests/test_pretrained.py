@@ -59,6 +59,15 @@ def test_each_branch_of_a_tree_equals_the_model_run_on_it_alone(model, stock_mod
         torch.testing.assert_close(together, alone, atol=1e-4, rtol=1e-4)
 
 
+def test_a_tree_of_many_blocks_computed_at_once_equals_its_branches(model, stock_model):
+    branches = torch.randint(10, 13, (9, 40), generator=torch.Generator().manual_seed(0))
+    tree, tips = model.tree(), [ROOT] * len(branches)
+    for part in branches.split(10, 1):  # so that the branches' nodes are interleaved
+        tips = [tree.extend(tip, own.tolist()) for tip, own in zip(tips, part, strict=True)]
+    alone = stock_model(input_ids=branches).logits[:, -1].log_softmax(-1)
+    torch.testing.assert_close(tree.next_token_log_probs(tips), alone, atol=1e-4, rtol=1e-4)
+
+
 def test_cached_frames_give_what_the_stock_processor_and_model_give(model, stock_model):
     prompts = Prompts(model, model.tree(), CLIP)
     ours = prompts.tree.next_token_log_probs([prompts.ask(prompts.pretester_view(None), "Why?")])

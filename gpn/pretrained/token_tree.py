@@ -101,6 +101,6 @@ class TokenTree:
             cache=self._cache,
             use_cache=True,
         ).last_hidden_state
-        states = blocks.flatten(0, 1)[: len(embeddings)]
+        states = self._cache.by_node(blocks)
         self._states = states if self._states is None else torch.cat([self._states, states])
         return self._states

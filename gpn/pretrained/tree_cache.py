@@ -30,8 +30,10 @@ class TreeCache(DynamicCache):
         count = len(paths)
         self._done, self._total = self._total, self._total + count
         blocks = -(-count // _MOST_IN_BLOCK)
-        # The last node is repeated to fill the last block.
-        places = np.minimum(np.arange(blocks * -(-count // blocks)), count - 1).reshape(blocks, -1)
+        # Sorted by path, neighbours share most of their ancestors.
+        order = sorted(range(count), key=lambda place: paths[place].tobytes())
+        self._slots = torch.from_numpy(np.argsort(order)).to(self._device)
+        places = np.array(order + order[-1:] * (-count % blocks)).reshape(blocks, -1)
         visible = np.zeros((places.size, self._total), dtype=bool)
         for row, place in zip(visible, places.flat, strict=True):
             row[paths[place]] = True
@@ -43,6 +45,10 @@ class TreeCache(DynamicCache):
         seen = np.take_along_axis(by_block, keys[:, None], 2)
         return torch.from_numpy(places).to(self._device), torch.from_numpy(seen).to(self._device)
 
+    def by_node(self, states: Tensor) -> Tensor:
+        """Turn [blocks, size, ...] into the new nodes' rows, in their own order."""
+        return states.flatten(0, 1).index_select(0, self._slots)
+
     def update(
         self, keys: Tensor, values: Tensor, layer_idx: int, *_: Any, **__: Any
     ) -> tuple[Tensor, Tensor]:
@@ -51,7 +57,7 @@ class TreeCache(DynamicCache):
     def _share(self, slot: tuple[int, str], states: Tensor) -> Tensor:
         """Keep the new nodes' states, and return those that each block needs."""
         blocks, heads, _, width = states.shape
-        new = states.transpose(1, 2).reshape(-1, heads, width)[: self._total - self._done]
+        new = self.by_node(states.transpose(1, 2))
         kept = self._kept.get(slot)
         if kept is None:
             kept = new
