@@ -55,8 +55,10 @@ class _PackedLinear(nn.Linear):
     def pack(self, kernel: Callable[..., Product], *, keep_weight: bool) -> None:
         bias = None if self.bias is None else self.bias.detach().clone()
         self._product, self._kernel = kernel(self.weight.detach(), bias), kernel
-        self._way_back = cache(lambda: kernel(self.weight.detach().T.contiguous(), None))
-        if not keep_weight:
+        if keep_weight:
+            narrow = self.weight.detach().bfloat16()  # half the memory, until training needs it
+            self._way_back = cache(lambda: kernel(narrow.T.contiguous().float(), None))
+        if not (keep_weight and kernel is _bfloat16):
             self.weight = nn.Parameter(self.weight.new_empty(0), requires_grad=False)
 
     def forward(self, input: Tensor) -> Tensor:
