@@ -35,7 +35,8 @@ def run(steps: int, size: Size = REAL) -> dict[str, Any]:
         examples = [_example(seed) for seed in range(_CLIPS)]
         figures = {name: _measure(models, name, examples, steps) for name in TRAITS}
         base, device, ours = Path(models.options.model), models.device, figures["pretrained"]
-        plain = stock.seconds_per_clip(base, device, [each.clip for each in examples[:4]], 32)
+        compared = examples[: 4 if device.is_gpu else 1]
+        plain = stock.seconds_per_clip(base, device, [each.clip for each in compared], 32)
         trained = stock.trained_per_second(base, device, examples[0])
     # The baselines encode frames as they go, so ours pay for that too: once a clip.
     encoding = ours["encoding_seconds_per_clip"]
@@ -89,6 +90,7 @@ def _measure(models: Models, name: str, examples: Sequence[Example], steps: int)
 
     _, *warm = (seconds(partial(propose, example)) for example in examples[:3])
     per_clip, per_step = fmean(warm), (timed[-1][0] - timed[_WARM_UP - 1][0]) / steps
+    works = {"proposing": (partial(propose, examples[3]), per_clip), "training": (step, per_step)}
     return {
         "seconds_per_clip": round(per_clip, 4),
         "encoding_seconds_per_clip": round(fmean(encoding), 4),
@@ -97,8 +99,10 @@ def _measure(models: Models, name: str, examples: Sequence[Example], steps: int)
         "first_loss": round(timed[0][1], 2),
         "last_loss": round(timed[-1][1], 2),
         "peak_gpu_mb": torch.cuda.max_memory_allocated() // 10**6 if on_cuda else None,
+        # The counter does not know a CPU's packed kernels.
         "share_of_peak": {
-            "proposing": share_of_peak(partial(propose, examples[3]), per_clip, models.device),
-            "training": share_of_peak(step, per_step, models.device),
+            kind: round(share_of_peak(work, taken, models.device), 4)
+            for kind, (work, taken) in works.items()
+            if models.device.is_gpu
         },
     }

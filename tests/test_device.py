@@ -5,7 +5,6 @@ from gpn.backbone import Recipe
 from gpn.device import choose_device
 from gpn.errors import ModelError
 from gpn.memory import by_clip
-from gpn.options import TRAITS
 from gpn.training.loop import train
 from launch import torch_build
 from tests.tiny_models import EXACT_CPU
@@ -48,6 +47,7 @@ def test_the_real_size_networks_train_on_the_gpu_in_mixed_precision():
     assert device.is_gpu and device.dtype != torch.float32
     assert figures.pop("device") == device.describe()
     assert all(each["last_loss"] < 0.8 * each["first_loss"] for each in figures.values())
+    assert all(0 < each["share_of_peak"]["training"] < 1 for each in figures.values())
     assert "use_gpu is false" in choose_device(allow_gpu=False).describe()
 
 
@@ -63,7 +63,14 @@ def test_the_gpu_benchmark_covers_every_network():
         "compact-dialog",
     }
     assert figures["pretrained"]["times_as_fast_as_stock"].keys() == {"proposing", "training"}
-    assert all(figures[name]["share_of_peak"]["training"] > 0 for name in TRAITS)
+
+
+def test_the_share_of_peak_is_arithmetic_over_time(monkeypatch):
+    from benchmarks import gpu
+
+    monkeypatch.setattr(gpu, "seconds", lambda work: 1.0)  # for one product of this size
+    square = torch.ones(512, 512)
+    assert gpu.share_of_peak(lambda: square @ square @ square, 8.0, EXACT_CPU) == 0.25
 
 
 class Cramped:

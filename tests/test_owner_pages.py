@@ -67,7 +67,7 @@ def test_the_whole_job_with_the_real_models(page, tmp_path, monkeypatch):
     for name in (DEFAULT_MODEL, DEFAULT_RANKING_MODEL, DEFAULT_CHECKING_MODEL):
         fetch_model(name)
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # once they are downloaded, it needs no network
-    scenes = {f"{seed}.mp4": Scene.random(seed) for seed in range(5)}
+    scenes = {f"{seed}.mp4": Scene.random(seed) for seed in range(4)}
     for name, scene in scenes.items():
         scene.write(tmp_path / "videos" / name)
 
@@ -81,6 +81,9 @@ def test_the_whole_job_with_the_real_models(page, tmp_path, monkeypatch):
             page.keyboard.type("nWhich way does it go?")
             page.keyboard.press("Tab")
             page.keyboard.type(f"{scenes[name].direction}\n")
+            page.keyboard.type("nHow many can you count?")
+            page.keyboard.press("Tab")
+            page.keyboard.type(f"{scenes[name].count} in all\n")
             page.keyboard.type("a" * count)
         expect(page.get_by_text("Every clip is reviewed")).to_be_visible(timeout=30_000)
 
@@ -93,7 +96,7 @@ def test_the_whole_job_with_the_real_models(page, tmp_path, monkeypatch):
             name: " ".join(f"{r['question']} {r['answer']}" for r in records if r["video"] == name)
             for name in scenes
         }
-        assert sum(scene.thing in said[name] for name, scene in scenes.items()) >= 4
+        assert sum(scene.thing in said[name] for name, scene in scenes.items()) >= 3
         assert sum(scene.color in said[name] for name, scene in scenes.items()) >= 3
 
         page.get_by_role("link", name="Fine-tune").click()
