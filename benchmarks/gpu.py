@@ -90,7 +90,10 @@ def _measure(models: Models, name: str, examples: Sequence[Example], steps: int)
 
     _, *warm = (seconds(partial(propose, example)) for example in examples[:3])
     per_clip, per_step = fmean(warm), (timed[-1][0] - timed[_WARM_UP - 1][0]) / steps
-    works = {"proposing": (partial(propose, examples[3]), per_clip), "training": (step, per_step)}
+    works: dict[str, tuple[Callable[[], None], float]] = {
+        "proposing": (partial(propose, examples[3]), per_clip),
+        "training": (step, per_step),
+    }
     return {
         "seconds_per_clip": round(per_clip, 4),
         "encoding_seconds_per_clip": round(fmean(encoding), 4),
