@@ -28,18 +28,16 @@ def propose_options(service: ModelService, version: Record, lacking: Sequence[Re
     for row in lacking:
         pair = pair_of(row)
         rivals = pool.rivals(row.key, pair.type, pair.answer, true_here)
+        others = [replace(pair, answer=answer) for answer in islice(rivals, _CANDIDATES)]
         try:
-            scored = score_pairs(
-                service,
-                version,
-                clip,
-                [replace(pair, answer=a) for a in islice(rivals, _CANDIDATES)],
-            )
+            right, *scored = score_pairs(service, version, clip, [pair, *others])
         except VideoError as error:
             service.set_aside(clip, error)
             return 0
+        # Where the pretester doubts every answer, a low agreement alone rules nothing out.
+        limit = min(_RULED_OUT_BELOW, right.agreement)
         # Of those ruled out, the likeliest without the video; then the least likely with it.
-        scored.sort(key=lambda each: (max(each.agreement, _RULED_OUT_BELOW), -each.blind_chance))
+        scored.sort(key=lambda each: (max(each.agreement, limit), -each.blind_chance))
         with service.project.db.write() as connection:
             options.add(
                 connection, row, [each.pair.answer for each in scored[: options.COUNT]], version
