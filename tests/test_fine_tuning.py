@@ -83,7 +83,7 @@ def test_pseudo_labels_are_confident_few_and_never_held_out(project, client, tin
 def test_corrections_are_learned_go_live_and_can_be_rolled_back(project, client, tmp_path):
     review_in_house_style(client)
     curated = exported(project)
-    add_new_clips(project, tmp_path, [50, 51])
+    add_new_clips(project, tmp_path, range(50, 54))
     clipquiz(project.folder, "propose")
     assert weather_answers(project, "gpn:v0") == {"sunny"}
     held = next_clip(client)

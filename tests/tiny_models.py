@@ -44,8 +44,13 @@ def make_tiny_models(folder):
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, total_iters=900)
     for example in random.Random(0).choices(examples, k=900):
         prompts = Prompts(model, model.tree(), example.clip)
+        # The pretester also learns the scripted reviewer's wording, or it would judge that by luck.
+        pairs = [replace(x.pair, question=f"{x.pair.question[:-1]} now?") for x in example.labels]
+        reworded = [(prompts.ask_pretester(p), prompts.answer_tokens(p.answer)) for p in pairs]
+        for node, tokens in reworded:
+            prompts.tree.predictors(node, tokens)
         losses = gpn_losses([(prompts, label) for label in example.labels], TrainingOptions())
-        sum(losses.values()).backward()
+        (sum(losses.values()) - torch.cat(prompts.tree.token_log_probs(reworded)).mean()).backward()
         optimizer.step()
         schedule.step()
         optimizer.zero_grad()
