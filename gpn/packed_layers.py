@@ -15,7 +15,7 @@ from gpn.device import Device
 Product = Callable[[Tensor], Tensor]
 _MIXED_TOGETHER = 32  # channels
 _SMALLEST_FOR_INT8 = 256  # inputs; a narrower layer gains nothing
-# Deprecated, but PyTorch has no other CPU kernel as fast yet.
+# PyTorch deprecates its int8 kernels, but has no others as fast on a CPU yet.
 warnings.filterwarnings("ignore", module=__name__)
 
 
